@@ -1,0 +1,458 @@
+#include "engine/expression/parser.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/expression/operators.hpp"
+#include "engine/functions/function.hpp"
+#include "engine/support/text.hpp"
+
+namespace levity {
+namespace {
+
+using Shape = Expression::Shape;
+
+constexpr int kDeepest = 100;
+constexpr int kMostOperators = 2000;
+
+/// Applies `apply` to a value, or to each item if it is a list.
+template <typename Apply>
+Value for_each_item(const Value& value, Apply apply) {
+  const auto* list = value.as<Value::List>();
+  if (list == nullptr) {
+    return apply(value);
+  }
+  Value::List results;
+  for (const Value& item : *list) {
+    results.push_back(apply(item));
+  }
+  return results;
+}
+
+Expression read_variable(std::string name) {
+  return Expression([name = std::move(name)](const Context& context) {
+    const auto found = context.message.variables.find(name);
+    return found == context.message.variables.end() ? Value() : found->second;
+  });
+}
+
+Expression read_meta(std::string name) {
+  return Expression([name = std::move(name)](const Context& context) -> Value {
+    const Received& origin = context.run.origin;
+    if (name == "received") {
+      return Timestamp(origin.time, context.run.zone);
+    }
+    if (name == "id") {
+      return std::to_string(origin.id);
+    }
+    const auto found = std::ranges::find(origin.meta, name, &TextPairs::value_type::first);
+    return found == origin.meta.end() ? Value() : Value(found->second);
+  });
+}
+
+/// Recursive descent, from the loosest operator to the tightest.
+class Parser {
+ public:
+  Parser(Scanner& scanner, const Names& names) : scanner_(scanner), names_(names) {}
+
+  Expression expression() {
+    if (++depth_ > kDeepest) {
+      scanner_.fail("the expression is nested more than 100 deep");
+    }
+    Expression result = logical("or", true, [this] { return logical("and", false, [this] { return negation(); }); });
+    --depth_;
+    return result;
+  }
+
+  PathPtr path() {
+    const auto condition = [this] {
+      const bool outer = std::exchange(itemwise_, false);
+      Expression test = single(scanner_.position(), expression());
+      itemwise_ = outer;
+      return test;
+    };
+    for (const FormatPtr& format : names_.formats) {
+      if (PathPtr found = format->compile(scanner_, condition)) {
+        return found;
+      }
+    }
+    return nullptr;
+  }
+
+  /// Explains why the expression ends here, when it should not.
+  [[noreturn]] void fail_at_leftover(const std::string& otherwise) const {
+    const std::string_view rest = scanner_.rest();
+    if (rest.starts_with('=')) {
+      scanner_.fail("`=` is not an operator", "compare with `==`");
+    }
+    if (rest.starts_with('&') || rest.starts_with('|')) {
+      scanner_.fail("not an operator", "write `and` or `or`");
+    }
+    if (rest.starts_with('-')) {
+      scanner_.fail("minus needs a space on each side", "write `a - b`");
+    }
+    scanner_.fail(otherwise);
+  }
+
+ private:
+  static void require_single(std::size_t start, const Expression& operand) {
+    if (operand.shape() == Shape::kList) {
+      throw SyntaxFault(start, "a list stands where one value is needed", "use join(), any() or `in`");
+    }
+  }
+
+  Expression single(std::size_t start, Expression operand) const {
+    if (!itemwise_) {
+      require_single(start, operand);
+    }
+    return operand;
+  }
+
+  void count_operator() {
+    if (++operators_ > kMostOperators) {
+      scanner_.fail("the expression has more than 2000 operators", "for many values, use `in` with a list, or `map`");
+    }
+  }
+
+  /// `or` stops at the first true operand, `and` at the first false one.
+  Expression logical(std::string_view keyword, bool stops_at, FunctionRef<Expression()> operand) {
+    const std::size_t start = scanner_.position();
+    Expression left = operand();
+    while (scanner_.take_keyword(keyword)) {
+      count_operator();
+      const bool outer = std::exchange(itemwise_, false);
+      left = Expression([first = single(start, left), second = single(start, operand()), stops_at](const Context& c) {
+        return Value(first.test(c) == stops_at ? stops_at : second.test(c));
+      });
+      itemwise_ = outer;
+    }
+    return left;
+  }
+
+  Expression negation() {
+    if (!scanner_.take_keyword("not")) {
+      return comparison();
+    }
+    count_operator();
+    const std::size_t start = scanner_.position();
+    const Expression operand = single(start, negation());
+    return combine(operator_for("=="), truth_of(operand), Expression::of(false));
+  }
+
+  Expression truth_of(const Expression& operand) const {
+    return Expression(
+        [operand, itemwise = itemwise_](const Context& context) {
+          const auto truth = [](const Value& value) { return Value(value.truth()); };
+          return itemwise ? for_each_item(operand(context), truth) : truth(operand(context));
+        },
+        operand.shape() == Shape::kList ? Shape::kList : Shape::kUnknown);
+  }
+
+  Expression comparison() {
+    return binary({"==", "!=", "<=", ">=", "<", ">", "in", "not in"}, [this] {
+      return binary({"+", "-"}, [this] { return binary({"*", "/", "%"}, [this] { return unary(); }); });
+    });
+  }
+
+  const Operator* take_operator(std::initializer_list<std::string_view> symbols) {
+    scanner_.skip_space();
+    for (const std::string_view symbol : symbols) {
+      const bool unspaced_minus = symbol == "-" && (scanner_.peek(1) != ' ' || !scanner_.since(0).ends_with(' '));
+      if (!unspaced_minus && (is_letter(symbol[0]) ? scanner_.take_keyword(symbol) : scanner_.take(symbol))) {
+        count_operator();
+        return &operator_for(symbol);
+      }
+    }
+    return nullptr;
+  }
+
+  Expression binary(std::initializer_list<std::string_view> symbols, FunctionRef<Expression()> operand) {
+    scanner_.skip_space();
+    const std::size_t start = scanner_.position();
+    Expression left = operand();
+    while (const Operator* op = take_operator(symbols)) {
+      scanner_.skip_space();
+      const std::size_t right_start = scanner_.position();
+      const Expression right = operand();
+      check_operand(*op, start, single(start, left));
+      check_operand(*op, right_start, right);
+      if (!op->symbol.ends_with("in")) {
+        require_single(right_start, right);
+      } else if (right.shape() == Shape::kText) {
+        throw SyntaxFault(right_start, "`in` needs a list after it",
+                          R"(write ["A", "B"]; to search text, use contains())");
+      }
+      left = combine(*op, left, right);
+    }
+    return left;
+  }
+
+  /// In `MSH-9.1 == ADT`, the last word is a valid path to a segment, but it is meant as text.
+  static void refuse_bare_word(std::size_t start, const Expression& operand) {
+    if (const std::string word = operand.path(); !word.empty() && std::ranges::all_of(word, is_word)) {
+      throw SyntaxFault(start, fmt::format("`{}` has no quotes, so it is a path", word),
+                        fmt::format("for text, write \"{0}\"; for the segment, write {0}[1]", word));
+    }
+  }
+
+  static void check_operand(const Operator& op, std::size_t start, const Expression& operand) {
+    refuse_bare_word(start, operand);
+    if (op.needs_numbers && operand.shape() == Shape::kText) {
+      throw SyntaxFault(
+          start, fmt::format("`{}` needs numbers or times, and this is text", op.symbol),
+          op.symbol == "+" ? "wrap it in number(); to join text, use concat()" : "wrap it in number() or time()");
+    }
+  }
+
+  Expression combine(const Operator& op, const Expression& left, const Expression& right) const {
+    if (itemwise_) {
+      return Expression(
+          [&op, left, right](const Context& context) {
+            const Value second = right(context);
+            return for_each_item(left(context), [&](const Value& item) { return op.apply(item, second); });
+          },
+          left.shape() == Shape::kList ? Shape::kList : Shape::kUnknown);
+    }
+    if (right.constant() != nullptr) {
+      return Expression(
+          [&op, left, right](const Context& context) { return op.apply(left(context), *right.constant()); });
+    }
+    return Expression([&op, left, right](const Context& context) {
+      const Value first = left(context);
+      return op.apply(first, right(context));
+    });
+  }
+
+  Expression unary() {
+    scanner_.skip_space();
+    if (scanner_.peek() != '-' || is_digit(scanner_.peek(1))) {
+      return primary();
+    }
+    scanner_.advance(1);
+    const std::size_t start = scanner_.position();
+    const Expression operand = single(start, primary());
+    check_operand(operator_for("-"), start, operand);
+    return combine(operator_for("*"), operand, Expression::of(Decimal(-1)));
+  }
+
+  Expression primary() {
+    scanner_.skip_space();
+    const char first = scanner_.peek();
+    if (first == '"' || first == '\'') {
+      return Expression::of(string());
+    }
+    if (is_digit(first) || first == '-') {
+      return number();
+    }
+    if (scanner_.take("(")) {
+      Expression inner = expression();
+      close(")");
+      return inner;
+    }
+    if (scanner_.take("[")) {
+      return list(sequence("]"));
+    }
+    if (const PathPtr found = path()) {
+      return Expression::of(found);
+    }
+    if (scanner_.rest().starts_with("${")) {
+      scanner_.fail("this is already an expression", "leave out `${` and `}`");
+    }
+    if (!is_letter(first)) {
+      scanner_.fail("expected a value", first == '!' ? "write `not`" : "");
+    }
+    return named();
+  }
+
+  void close(std::string_view bracket) {
+    if (!scanner_.take_symbol(bracket)) {
+      fail_at_leftover(fmt::format("expected `{}`", bracket));
+    }
+  }
+
+  /// Single quotes hold text as it is. In double quotes a backslash starts \n, \r, \t, \" or \\, and is otherwise
+  /// itself.
+  std::string string() {
+    constexpr std::string_view kEscaped = "nrt\"\\";
+    constexpr std::string_view kMeant = "\n\r\t\"\\";
+    const std::size_t start = scanner_.position();
+    const char quote = scanner_.peek();
+    std::string text;
+    for (scanner_.advance(1); scanner_.peek() != quote; scanner_.advance(1)) {
+      if (scanner_.rest().empty()) {
+        throw SyntaxFault(start, "this quote is never closed", "");
+      }
+      const auto escape = quote == '"' && scanner_.peek() == '\\' ? kEscaped.find(scanner_.peek(1)) : std::string::npos;
+      text += escape == std::string::npos ? scanner_.peek() : kMeant[escape];
+      scanner_.advance(escape == std::string::npos ? 0 : 1);
+    }
+    scanner_.advance(1);
+    return text;
+  }
+
+  Expression number() {
+    const std::size_t start = scanner_.position();
+    scanner_.take("-");
+    scanner_.take_word();
+    while (scanner_.take(".")) {
+      scanner_.take_word();
+    }
+    const auto number = Decimal::parse(scanner_.since(start));
+    if (!number || number->text() != scanner_.since(start)) {
+      throw SyntaxFault(start, "not a plain number", fmt::format("for text, write \"{}\"", scanner_.since(start)));
+    }
+    return Expression::of(*number);
+  }
+
+  std::vector<Expression> sequence(std::string_view bracket, bool first_may_be_bare = false) {
+    std::vector<Expression> items;
+    while (!scanner_.take_symbol(bracket)) {
+      const std::size_t start = scanner_.position();
+      items.push_back(expression());
+      if (items.size() > 1 || !first_may_be_bare) {
+        refuse_bare_word(start, items.back());
+      }
+      if (!scanner_.take_symbol(",")) {
+        close(bracket);
+        break;
+      }
+    }
+    return items;
+  }
+
+  static Expression list(const std::vector<Expression>& items) {
+    if (std::ranges::all_of(items, [](const Expression& item) { return item.constant() != nullptr; })) {
+      Value::List values;
+      for (const Expression& item : items) {
+        values.push_back(*item.constant());
+      }
+      return Expression::of(std::move(values));
+    }
+    return Expression([items](const Context& context) { return Value(evaluate_all(items, context)); }, Shape::kList);
+  }
+
+  Expression named() {
+    const std::size_t start = scanner_.position();
+    const std::string word(scanner_.take_word());
+    if (word == "true" || word == "false") {
+      return Expression::of(word == "true");
+    }
+    if (word == "null") {
+      return Expression::of(Value::Null());
+    }
+    try {
+      if (scanner_.take("(")) {
+        return word == "secret" ? secret() : call(start, word);
+      }
+      if (scanner_.take(".")) {
+        return member(word, std::string(scanner_.take_word()));
+      }
+    } catch (const SyntaxFault&) {
+      throw;
+    } catch (const Fault& fault) {
+      throw SyntaxFault(start, fault.cause(), fault.detail());
+    }
+    throw SyntaxFault(start, fmt::format("unknown name `{}`", word),
+                      scanner_.peek() == '-' && word.size() == 3
+                          ? fmt::format("segment names are in capitals: {}", ascii_upper(word))
+                          : fmt::format("for text, write \"{}\"", word));
+  }
+
+  Expression member(const std::string& scope, const std::string& name) const {
+    if (name.empty()) {
+      scanner_.fail("expected a name");
+    }
+    if (scope == "var") {
+      if (names_.variable_read) {
+        names_.variable_read(name);
+      }
+      return read_variable(name);
+    }
+    if (scope == "meta") {
+      return read_meta(name);
+    }
+    if (scope == "env") {
+      return Expression::of(names_.environment(name), true);
+    }
+    if (scope != "param") {
+      throw Fault(fmt::format("unknown name `{}`", scope), suggest(scope, {"var", "meta", "env", "param"}));
+    }
+    const auto found = names_.parameters.find(name);
+    if (found == names_.parameters.end()) {
+      throw Fault(fmt::format("unknown parameter `{}`", name), "declare it under `parameters:` of the shared steps");
+    }
+    return found->second;
+  }
+
+  Expression secret() {
+    const std::vector<Expression> arguments = sequence(")");
+    if (arguments.size() != 1 || arguments[0].constant() == nullptr) {
+      throw Fault("secret() takes one name in quotes");
+    }
+    return Expression::of(names_.secret(arguments[0].constant()->text()), true);
+  }
+
+  Expression call(std::size_t start, const std::string& name) {
+    const Function& function = function_named(name);
+    const bool outer = std::exchange(itemwise_, function.takes == Function::Takes::kTests ||
+                                                    (itemwise_ && function.takes != Function::Takes::kLists));
+    const std::vector<Expression> arguments = sequence(")", function.takes == Function::Takes::kLists);
+    itemwise_ = outer;
+    if (function.takes == Function::Takes::kLists || function.takes == Function::Takes::kTests) {
+      return function.bind(arguments);
+    }
+    for (const Expression& argument : arguments) {
+      single(start, argument);
+    }
+    return itemwise_ && !arguments.empty() ? function.bind_itemwise(arguments) : function.bind(arguments);
+  }
+
+  Scanner& scanner_;
+  const Names& names_;
+  int depth_ = 0;
+  int operators_ = 0;
+  /// Inside any(), all() and each(), operators and functions apply to each item of a list.
+  bool itemwise_ = false;
+};
+
+void require_end(Scanner& scanner, const Parser& parser) {
+  scanner.skip_space();
+  if (!scanner.rest().empty()) {
+    parser.fail_at_leftover("unexpected text");
+  }
+}
+
+}  // namespace
+
+Expression compile_expression(std::string_view text, const Names& names) {
+  Scanner scanner(text);
+  Parser parser(scanner, names);
+  Expression expression = parser.expression();
+  require_end(scanner, parser);
+  return expression;
+}
+
+PathPtr compile_path(std::string_view text, const Names& names) {
+  Scanner scanner(text);
+  Parser parser(scanner, names);
+  scanner.skip_space();
+  PathPtr path = parser.path();
+  if (!path) {
+    scanner.fail("expected a path", "such as PID-5.1 or OBX");
+  }
+  require_end(scanner, parser);
+  return path;
+}
+
+Expression compile_embedded(Scanner& scanner, const Names& names) {
+  Parser parser(scanner, names);
+  Expression expression = parser.expression();
+  if (!scanner.take_symbol("}")) {
+    parser.fail_at_leftover("expected `}`");
+  }
+  return expression;
+}
+
+}  // namespace levity

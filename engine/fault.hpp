@@ -1,0 +1,41 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace levity {
+
+/// Bad input: a message, a value or an option that cannot be used.
+///
+/// The cause is fixed wording and may be logged. The detail may quote a message, so it is shown only to someone
+/// who asked for that message, or stored with it.
+class Fault : public std::runtime_error {
+ public:
+  explicit Fault(const std::string& cause, std::string detail = {})
+      : std::runtime_error(cause), detail_(std::move(detail)) {}
+
+  std::string cause() const { return place_.empty() ? what() : place_ + ": " + what(); }
+  const std::string& detail() const { return detail_; }
+  std::string describe() const { return detail_.empty() ? cause() : cause() + ": " + detail_; }
+
+  /// Names where in the configuration the fault arose. The first, innermost place stays.
+  void locate(const std::string& place) {
+    if (place_.empty()) {
+      place_ = place;
+    }
+  }
+
+ private:
+  std::string detail_;
+  std::string place_;
+};
+
+/// Something that the work needs is not there for now: a disk, a peer, a lookup. The message is not at fault, and
+/// its lane waits and tries again. The text is fixed wording and may be logged.
+class TryLater : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace levity

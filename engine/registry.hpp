@@ -1,0 +1,66 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "engine/destination.hpp"
+#include "engine/format.hpp"
+#include "engine/options.hpp"
+#include "engine/source.hpp"
+#include "engine/step.hpp"
+
+namespace levity {
+
+/// All that is declared about a component.
+struct ComponentSpec {
+  /// The key that chooses it in YAML.
+  std::string name;
+  std::string help;
+  /// YAML for the reference page.
+  std::string example;
+  std::vector<OptionSpec> options;
+  /// The option that a value given in place of the options stands for, as in `split: OBX`.
+  std::string shorthand = {};
+};
+
+struct StepComponent {
+  ComponentSpec spec;
+  std::function<std::shared_ptr<const Step>(const Options&)> make;
+  /// It drops, multiplies or replaces the message, so it is refused inside `each`.
+  bool whole_message = false;
+};
+
+struct SourceComponent {
+  ComponentSpec spec;
+  std::function<SourceFactory(const Options&)> make;
+  /// The channel's format if it names none.
+  std::string format;
+};
+
+struct DestinationComponent {
+  ComponentSpec spec;
+  std::function<DestinationFactory(const Options&)> make;
+};
+
+struct FormatComponent {
+  std::string name;
+  FormatPtr format;
+};
+
+/// Every component of this build. `make` throws Fault for options that will not do, and does no I/O.
+struct Registry {
+  std::vector<FormatComponent> formats;
+  std::vector<SourceComponent> sources;
+  std::vector<StepComponent> steps;
+  std::vector<DestinationComponent> destinations;
+};
+
+/// Shared steps, compiled for one `use`. Arguments that depend on the message are put in variables first.
+struct SharedSteps {
+  std::vector<Assignment> arguments;
+  Steps steps;
+};
+
+}  // namespace levity

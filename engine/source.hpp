@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "engine/format.hpp"
+#include "engine/message.hpp"
+#include "engine/support/budget.hpp"
+#include "engine/support/log.hpp"
+
+namespace boost::asio {
+class io_context;
+}
+
+namespace levity {
+
+/// Something that a source took in.
+struct Arrival {
+  enum class Kind : std::uint8_t {
+    kMessage,
+    /// A keep-alive. It is stored and goes no further.
+    kHeartbeat,
+    /// Bytes that are not a message. They are stored with the cause and go no further.
+    kRejected,
+  };
+
+  Bytes content;
+  TextPairs meta = {};
+  Kind kind = Kind::kMessage;
+  std::string cause = {};
+  std::string detail = {};
+};
+
+/// What the sender may be told.
+struct Receipt {
+  /// Only when this is true may the sender get a positive reply.
+  bool stored = false;
+  /// The first arrival's id; the others follow on.
+  MessageId first_id = 0;
+  /// Why they were not stored, in fixed wording.
+  std::string cause = {};
+};
+
+/// The reply handle. It is called once, on the sources' thread, in the order of submission, and never from inside
+/// `submit`. Whoever holds it decides how far the message has come by then.
+using Reply = std::function<void(const Receipt&)>;
+
+/// The channel behind a source.
+class Intake {
+ public:
+  virtual ~Intake() = default;
+
+  /// Stores all of `arrivals` or none.
+  virtual void submit(std::vector<Arrival> arrivals, Reply reply) = 0;
+};
+
+/// All of this outlives the source.
+struct SourceContext {
+  boost::asio::io_context& io;
+  Intake& intake;
+  Budget& budget;
+  CharsetRules charsets;
+  Clock clock;
+  Log log;
+};
+
+/// Takes messages in. All sources share one thread, which runs `io`; none of them may block it.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  /// Throws Fault if it cannot, as when its port is taken.
+  virtual void start() = 0;
+
+  /// Takes nothing more, gives the replies that it owes, and leaves `io` without work.
+  virtual void stop() = 0;
+};
+
+using SourceFactory = std::function<std::unique_ptr<Source>(const SourceContext&)>;
+
+}  // namespace levity
