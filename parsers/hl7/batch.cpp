@@ -1,0 +1,151 @@
+#include "parsers/hl7/batch.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/fault.hpp"
+#include "engine/support/text.hpp"
+#include "parsers/hl7/lines.hpp"
+
+namespace levity::hl7 {
+namespace {
+
+constexpr std::size_t kMostWarnings = 20;
+constexpr std::size_t kLongestEnvelope = 4 * kKiB;
+
+/// Piece 1 is the first after the name.
+std::string_view piece_of(std::string_view segment, int wanted) {
+  std::string_view found;
+  int index = 0;
+  if (segment.size() > 3) {
+    for_each_piece(segment, segment[3], [&](std::string_view piece) { found = index++ == wanted ? piece : found; });
+  }
+  return trim(found);
+}
+
+class Splitter {
+ public:
+  Splitter(std::string_view content, FunctionRef<void(Record)> visit)
+      : content_(content), visit_(visit), counted_(content.begin()) {}
+
+  std::vector<std::string> run() {
+    Lines lines(content_);
+    while (const auto line = lines.next()) {
+      const std::string_view segment = skip_lead(*line);
+      if (const Name boundary = boundary_name(segment); boundary != kNoName) {
+        finish_message();
+        take_boundary(boundary, segment);
+      } else if (!message_.empty()) {
+        message_ = {message_.begin(), segment.end()};
+      } else {
+        take_stray(segment);
+      }
+    }
+    finish_message();
+    if (!saw_header_) {
+      throw Fault("not HL7: there is no MSH segment", "it starts with " + quote(content_));
+    }
+    if (!batch_header_.empty()) {
+      warn("the batch has BHS but no BTS, so it may be cut short");
+    }
+    return std::move(warnings_);
+  }
+
+ private:
+  void warn(std::string warning) {
+    if (warnings_.size() < kMostWarnings) {
+      warnings_.push_back(std::move(warning));
+    }
+  }
+
+  std::size_t line_at(const char* place) {
+    for (; counted_ != place; ++counted_) {
+      line_ += *counted_ == '\n' || (*counted_ == '\r' && counted_[1] != '\n') ? 1 : 0;
+    }
+    return line_;
+  }
+
+  void take_stray(std::string_view text) {
+    if (text.size() > 3 && segment_name(text, '|') != kNoName) {
+      throw Fault(fmt::format("line {}: a segment has no MSH before it", line_at(text.begin())), quote(text));
+    }
+    warn(fmt::format("line {} is not part of any message", line_at(text.begin())));
+  }
+
+  void take_boundary(Name name, std::string_view segment) {
+    saw_header_ = true;
+    if (name == kMsh) {
+      message_ = segment;
+      ++messages_;
+    } else if (name == name_of("FHS")) {
+      file_header_ = segment;
+      batches_ = 0;
+    } else if (name == name_of("BHS")) {
+      batch_header_ = segment;
+      messages_ = 0;
+      ++batches_;
+    } else if (name == name_of("BTS")) {
+      check_count(segment, std::exchange(messages_, 0), "messages");
+      batches_ += std::exchange(batch_header_, {}).empty() ? 1 : 0;
+    } else {
+      check_count(segment, std::max<std::int64_t>(batches_, messages_ > 0 ? 1 : 0), "batches");
+      file_header_ = {};
+    }
+  }
+
+  void check_count(std::string_view trailer, std::int64_t found, std::string_view things) {
+    if (const auto stated = parse_integer(piece_of(trailer, 1)); stated && *stated != found) {
+      warn(fmt::format("line {}: {}-1 counts {} {}, but there are {}", line_at(trailer.begin()), trailer.substr(0, 3),
+                       *stated, things, found));
+    }
+  }
+
+  void finish_message() {
+    if (message_.empty()) {
+      return;
+    }
+    const std::string_view after(message_.end(), content_.end());
+    std::size_t length = message_.size();
+    if (message_.ends_with('\x1C')) {
+      --length;
+    } else if (!after.empty()) {
+      length += after.starts_with("\r\n") ? 2 : 1;
+    }
+    visit_({{message_.data(), length}, line_at(message_.begin()), envelope()});
+    message_ = {};
+  }
+
+  TextPairs envelope() const {
+    if (file_header_.empty() && batch_header_.empty()) {
+      return {};
+    }
+    const std::string_view file = file_header_.substr(0, kLongestEnvelope);
+    const std::string_view batch = batch_header_.substr(0, kLongestEnvelope);
+    constexpr int kControlId = 10;
+    const std::string_view id = piece_of(piece_of(batch, kControlId).empty() ? file : batch, kControlId);
+    return {{"batch", is_ascii(id) ? std::string(id) : to_hex(id)},
+            {"batch_header", fmt::format("{}{}{}", file, file.empty() || batch.empty() ? "" : "\r", batch)}};
+  }
+
+  std::string_view content_;
+  FunctionRef<void(Record)> visit_;
+  std::vector<std::string> warnings_;
+  std::string_view message_;
+  std::string_view file_header_;
+  std::string_view batch_header_;
+  std::int64_t messages_ = 0;
+  std::int64_t batches_ = 0;
+  bool saw_header_ = false;
+  const char* counted_;
+  std::size_t line_ = 1;
+};
+
+}  // namespace
+
+std::vector<std::string> split_batch(std::string_view content, FunctionRef<void(Record)> visit) {
+  return Splitter(content, visit).run();
+}
+
+}  // namespace levity::hl7

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "engine/document.hpp"
+#include "parsers/hl7/fields.hpp"
+#include "parsers/hl7/scope.hpp"
+
+namespace levity::hl7 {
+
+class Hl7Document final : public Document {
+ public:
+  explicit Hl7Document(Fields content) : fields(std::move(content)) {}
+  Hl7Document(const Hl7Document&) = delete;
+  Hl7Document& operator=(const Hl7Document&) = delete;
+
+  std::unique_ptr<Document> copy() const override { return std::make_unique<Hl7Document>(fields); }
+  Bytes bytes() override { return fields.segments().bytes(); }
+  std::size_t footprint() const override { return sizeof(*this) + fields.segments().footprint(); }
+  void leaves(LeafVisitor visit) override { fields.leaves(visit); }
+  std::vector<std::string> warnings() override;
+  std::optional<Zone> zone() override;
+
+  Fields fields;
+  Scope scope{fields.segments()};
+};
+
+}  // namespace levity::hl7

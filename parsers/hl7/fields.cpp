@@ -1,0 +1,300 @@
+#include "parsers/hl7/fields.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_map>
+#include <utility>
+
+#include "engine/fault.hpp"
+#include "engine/support/text.hpp"
+#include "parsers/hl7/escapes.hpp"
+
+namespace levity::hl7 {
+namespace {
+
+constexpr int kCharsetField = 18;
+constexpr auto kNowhere = std::string_view::npos;
+constexpr std::string_view kCharsetAdvice =
+    "name the sender's character set with `charset:`, such as `charset: 8859/1`";
+
+/// MSH-1 and MSH-2 are the delimiters themselves, so they have no parts.
+bool is_declaration(SegmentId id, const Address& address) {
+  return id == kHeader && (address.field == 1 || address.field == 2);
+}
+
+}  // namespace
+
+const Encoding& Fields::encoding() {
+  if (!encoding_) {
+    encoding_ = Encoding::of(segments_.text(kHeader), segments_.delimiters(), rules_);
+  }
+  return *encoding_;
+}
+
+std::string_view Fields::mask(SegmentId id) {
+  if (segments_.plain(id) || !encoding().charset.hides_delimiters()) {
+    return segments_.text(id);
+  }
+  if (std::exchange(masked_, id) != id) {
+    mask_ = encoding().charset.mask(segments_.text(id));
+  }
+  return mask_;
+}
+
+void Fields::Span::narrow(std::string_view mask, Delimiter delimiter, int skipped) {
+  const std::string_view within = mask.substr(0, end);
+  // Fields are short, so a plain loop over the bytes is quicker here than a search for each separator.
+  constexpr std::size_t kNearby = 256;
+  for (const std::size_t stop = std::min(end, begin + kNearby); skipped > 0 && begin < stop; ++begin) {
+    skipped -= static_cast<int>(within[begin] == delimiter);
+  }
+  for (; skipped > 0; --skipped) {
+    const std::size_t next = find(within, delimiter, begin);
+    if (next == kNowhere) {
+      begin = end;
+      padding.append(static_cast<std::size_t>(skipped), static_cast<char>(delimiter));
+      reachable = reachable && delimiter != kAbsent;
+      return;
+    }
+    begin = next + 1;
+  }
+  end = std::min(end, find(within, delimiter, begin));
+}
+
+Fields::Span Fields::locate(SegmentId id, const Address& address) {
+  const Delimiters& delimiters = segments_.delimiters();
+  const std::string_view text = mask(id);
+  Span span{0, text.size()};
+  if (is_declaration(id, address)) {
+    const bool has_parts = std::max({address.repetition, address.component, address.subcomponent}) > 1;
+    return has_parts ? Span()
+                     : Span{address.field == 1 ? 3U : 4U, address.field == 1 ? 4 : delimiters.declaration_length()};
+  }
+  int passed = 1;
+  if (cursor_.segment == id && cursor_.field == address.field && cursor_.repetition <= address.repetition) {
+    span.begin = cursor_.begin;
+    span.end = cursor_.field_end;
+    passed = cursor_.repetition;
+  } else if (address.field > 0) {
+    span.narrow(text, delimiters.field, address.field - (id == kHeader ? 1 : 0));
+  }
+  cursor_.segment = kNoSegment;
+  if (address.repetition > 0) {
+    const std::size_t field_end = span.end;
+    span.narrow(text, delimiters.repetition, address.repetition - passed);
+    cursor_ = {span.padding.empty() ? id : kNoSegment, address.field, address.repetition, span.begin, field_end};
+  }
+  if (address.component > 0) {
+    span.narrow(text, delimiters.component, address.component - 1);
+  }
+  if (address.subcomponent > 0) {
+    span.narrow(text, delimiters.subcomponent, address.subcomponent - 1);
+  }
+  return span;
+}
+
+std::string_view Fields::raw(SegmentId id, const Address& address) {
+  const Span span = locate(id, address);
+  return segments_.text(id).substr(span.begin, span.end - span.begin);
+}
+
+int Fields::repetitions(SegmentId id, int field) {
+  const Span span = locate(id, {field});
+  if (span.begin == span.end || is_declaration(id, {field})) {
+    return span.begin == span.end ? 0 : 1;
+  }
+  const std::string_view text = mask(id).substr(span.begin, span.end - span.begin);
+  return 1 + static_cast<int>(std::ranges::count(text, segments_.delimiters().repetition));
+}
+
+std::string Fields::decode(SegmentId id, int field, std::string_view raw) {
+  if (segments_.plain(id)) {
+    return std::string(raw);
+  }
+  auto text = encoding().charset.decode(raw);
+  if (!text) {
+    throw Fault(fmt::format("{}{} is not valid {}; {}", spell(segments_.name(id)),
+                            field > 0 ? fmt::format("-{}", field) : "", encoding().charset.name(), kCharsetAdvice));
+  }
+  return std::move(*text);
+}
+
+Value Fields::value_of(std::string text) {
+  const Delimiters& own = segments_.delimiters();
+  if (text == "\"\"") {
+    return Value::Null();
+  }
+  if (is_plain(text, own)) {
+    return text;
+  }
+  if (find(text, own.escape) != kNowhere && encoding().charset != Charset()) {
+    text = resolve_hex(text, own, encoding().charset);
+  }
+  std::string notation;
+  append_transcribed(notation, text, own, Delimiters());
+  return Value::Text{unescape(notation), std::move(notation)};
+}
+
+Value Fields::read(SegmentId id, const Address& address) {
+  const std::string_view bytes = raw(id, address);
+  if (bytes.empty()) {
+    return {};
+  }
+  std::string text = decode(id, address.field, bytes);
+  if (address.field > 0) {
+    return is_declaration(id, address) ? Value(std::move(text)) : value_of(std::move(text));
+  }
+  // A whole segment reads as its notation.
+  const std::size_t declaration = id == kHeader ? segments_.delimiters().declaration_length() : 0;
+  std::string notation = id == kHeader ? R"(MSH|^~\&)" : "";
+  const std::string rest =
+      resolve_hex(std::string_view(text).substr(declaration), segments_.delimiters(), encoding().charset);
+  append_transcribed(notation, rest, segments_.delimiters(), Delimiters());
+  return Value::Text{notation, notation};
+}
+
+void Fields::visit_leaves(SegmentId id, const std::string& prefix, Document::LeafVisitor visit) {
+  const Delimiters& delimiters = segments_.delimiters();
+  const std::string_view text = segments_.text(id);
+  const std::string_view marks = mask(id);
+  Address at{id == kHeader ? 2 : 0, 1, 1, 1};
+  std::size_t start = id == kHeader ? delimiters.declaration_length() : 0;
+  for (std::size_t i = start; i <= text.size(); ++i) {
+    if (i < text.size() && !delimiters.separates(marks[i])) {
+      continue;
+    }
+    if (const std::string_view bytes = text.substr(start, i - start); !bytes.empty() && at.field > 0) {
+      auto decoded = segments_.plain(id) ? std::string(bytes) : encoding().charset.decode(bytes);
+      visit(fmt::format("{}-{}[{}].{}.{}", prefix, at.field, at.repetition, at.component, at.subcomponent),
+            decoded ? value_of(std::move(*decoded)) : Value(Value::Binary{std::string(bytes)}));
+    }
+    start = i + 1;
+    if (i == text.size() || marks[i] == delimiters.field) {
+      at = {at.field + 1, 1, 1, 1};
+    } else if (marks[i] == delimiters.repetition) {
+      at = {at.field, at.repetition + 1, 1, 1};
+    } else if (marks[i] == delimiters.component) {
+      at = {at.field, at.repetition, at.component + 1, 1};
+    } else {
+      ++at.subcomponent;
+    }
+  }
+}
+
+void Fields::leaves(Document::LeafVisitor visit) {
+  visit("MSH[1]-1[1].1.1", read(kHeader, {1}));
+  visit("MSH[1]-2[1].1.1", read(kHeader, {2}));
+  std::unordered_map<Name, int> seen;
+  for (SegmentId id = kHeader; id != kNoSegment; id = segments_.next(id)) {
+    if (const Name name = segments_.name(id); name != kNoName) {
+      visit_leaves(id, fmt::format("{}[{}]", spell(name), ++seen[name]), visit);
+    }
+  }
+}
+
+std::string Fields::encode(std::string text) {
+  if (is_ascii(text)) {
+    return text;
+  }
+  const Encoding& own = encoding();
+  if (own.basis != Encoding::Basis::kStated && !is_utf8(segments_.original())) {
+    throw Fault(fmt::format("the message is not UTF-8, so text beyond ASCII cannot be added; {}", kCharsetAdvice));
+  }
+  if (own.basis != Encoding::Basis::kStated && own.basis != Encoding::Basis::kUndeclared &&
+      is_ascii(segments_.original())) {
+    throw Fault("MSH-18 allows no text beyond ASCII; set MSH-18 first, or use ascii()", quote(text));
+  }
+  auto bytes = own.charset.encode(text);
+  if (!bytes) {
+    throw Fault(fmt::format("{} lacks a character of the value; set MSH-18 to UNICODE UTF-8 first, or use ascii()",
+                            own.charset.name()),
+                quote(text));
+  }
+  return std::move(*bytes);
+}
+
+std::string Fields::to_raw(std::string_view notation) {
+  const Delimiters standard;
+  std::string text(notation);
+  if (notation.find("\\X") != kNowhere && encoding().charset != Charset()) {
+    text = resolve_hex(text, standard, Charset());
+  }
+  if (segments_.delimiters() != standard) {
+    append_transcribed(text, std::exchange(text, {}), standard, segments_.delimiters());
+  }
+  return encode(std::move(text));
+}
+
+void Fields::splice(SegmentId id, const Span& span, std::string_view raw) {
+  if (!span.reachable) {
+    throw Fault("MSH-2 does not declare the delimiter that this path needs");
+  }
+  const std::size_t length = span.end - span.begin;
+  segments_.replace(id, span.begin, length, span.padding.empty() ? raw : span.padding + std::string(raw));
+  cursor_.field_end += span.padding.size() + raw.size() - length;
+  masked_ = kNoSegment;
+}
+
+void Fields::write_raw(SegmentId id, const Address& address, std::string_view raw) {
+  const bool declares_charset = id == kHeader && address.field == kCharsetField;
+  const Encoding old = declares_charset ? encoding() : Encoding();
+  if (const Span span = locate(id, address); span.padding.empty() || !raw.empty()) {
+    splice(id, span, raw);
+  }
+  if (declares_charset) {
+    convert_from(old);
+  }
+}
+
+void Fields::convert_from(const Encoding& old) {
+  const Delimiters& delimiters = segments_.delimiters();
+  const Encoding wanted = Encoding::of(decode(kHeader, 0, segments_.text(kHeader)), delimiters, {});
+  if (wanted.basis == Encoding::Basis::kUndeclared) {
+    return;  // Without its label the message keeps its bytes.
+  }
+  if (wanted.basis == Encoding::Basis::kUnknownName) {
+    throw Fault("MSH-18 is set to an unknown character set", quote(raw(kHeader, {kCharsetField})));
+  }
+  const bool ascii = wanted.basis == Encoding::Basis::kAscii;
+  for (SegmentId id = kHeader; id != kNoSegment && (ascii || wanted.charset != old.charset); id = segments_.next(id)) {
+    const std::string text = resolve_hex(decode(id, 0, segments_.text(id)), delimiters, old.charset);
+    const auto bytes = wanted.charset.encode(text);
+    if (!bytes || (ascii && !is_ascii(text))) {
+      throw Fault(fmt::format("{} has a character that the new MSH-18 lacks; use ascii() on it first",
+                              spell(segments_.name(id))));
+    }
+    segments_.replace(id, 0, segments_.text(id).size(), *bytes);
+  }
+  encoding_ = wanted;
+  rules_ = {};
+  cursor_ = {};
+  masked_ = kNoSegment;
+}
+
+void Fields::insert_repetition(SegmentId id, const Address& address, std::string_view raw) {
+  if (address.repetition > repetitions(id, address.field)) {
+    write_raw(id, address, raw);
+    return;
+  }
+  const Delimiter separator = segments_.delimiters().repetition;
+  const std::size_t begin = locate(id, address).begin;
+  splice(id, {.begin = begin, .end = begin, .reachable = separator != kAbsent},
+         std::string(raw) + static_cast<char>(separator));
+}
+
+void Fields::erase_repetition(SegmentId id, const Address& address) {
+  Span span = locate(id, {address.field, address.repetition});
+  if (!span.padding.empty()) {
+    return;
+  }
+  if (span.end < cursor_.field_end) {
+    ++span.end;
+  } else if (address.repetition > 1) {
+    --span.begin;
+    cursor_.segment = kNoSegment;
+  }
+  splice(id, span, "");
+}
+
+}  // namespace levity::hl7

@@ -1,0 +1,110 @@
+#include "parsers/hl7/lines.hpp"
+
+#include <algorithm>
+#include <string>
+
+#include "engine/support/text.hpp"
+
+namespace levity::hl7 {
+namespace {
+
+bool is_filler(char c) { return static_cast<unsigned char>(c) <= ' '; }
+
+}  // namespace
+
+std::string spell(Name name) {
+  return {static_cast<char>(name >> 16U), static_cast<char>(name >> 8U), static_cast<char>(name)};
+}
+
+Name segment_name(std::string_view line, Delimiter field) {
+  while (line.starts_with(' ') || line.starts_with('\t')) {
+    line.remove_prefix(1);
+  }
+  if (line.size() < 3 || (line.size() > 3 && line[3] != field)) {
+    return kNoName;
+  }
+  Name name = 0;
+  for (const char c : line.substr(0, 3)) {
+    if (!is_letter(c) && !is_digit(c)) {
+      return kNoName;
+    }
+    name = name << 8U | static_cast<Name>(is_letter(c) ? c & ~0x20 : c);
+  }
+  return name;
+}
+
+std::string_view skip_lead(std::string_view text) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  while (!text.empty() && (is_filler(text[0]) || text.starts_with(kByteOrderMark))) {
+    text.remove_prefix(is_filler(text[0]) ? 1 : kByteOrderMark.size());
+  }
+  return text;
+}
+
+Name boundary_name(std::string_view text) {
+  if (text.size() < 3) {
+    return kNoName;
+  }
+  const Name name = name_of(text);
+  if (name == kMsh || name == name_of("FHS") || name == name_of("BHS")) {
+    return text.size() > 4 && can_delimit(text[3]) && (text[3] == '|' || can_delimit(text[4])) ? name : kNoName;
+  }
+  if (name == name_of("BTS") || name == name_of("FTS")) {
+    return text.size() == 3 || can_delimit(text[3]) || text[3] == '\r' || text[3] == '\n' ? name : kNoName;
+  }
+  return kNoName;
+}
+
+bool Lines::lf_ends_line(std::string_view after) {
+  if (ending_ == Ending::kLf || after.empty() || boundary_name(after) != kNoName) {
+    return true;
+  }
+  const bool segment_follows = after.size() > 3 && is_upper(after[0]) && segment_name(after, field_) != kNoName;
+  saw_doubtful_lf_ = saw_doubtful_lf_ || (segment_follows && ending_ == Ending::kCr);
+  return segment_follows && ending_ == Ending::kCrLf;
+}
+
+std::size_t Lines::end_of_line(bool boundary) {
+  if (next_cr_ < position_) {
+    next_cr_ = text_.find('\r', position_);
+  }
+  if (next_lf_ < position_) {
+    next_lf_ = text_.find('\n', position_);
+  }
+  while (next_lf_ < next_cr_) {
+    const std::string_view after = skip_lead(text_.substr(next_lf_));
+    if (boundary || lf_ends_line(after)) {
+      return next_lf_;
+    }
+    next_lf_ = text_.find('\n', text_.size() - after.size());
+  }
+  return std::min(next_cr_, text_.size());
+}
+
+std::optional<std::string_view> Lines::next() {
+  while (position_ < text_.size()) {
+    if (const char first = text_[position_]; first == '\r' || first == '\n') {
+      saw_lf_end_ = saw_lf_end_ || first == '\n';
+      ++position_;
+      continue;
+    }
+    // The lead is sought within the line only, or a run of blank lines would be crossed once for each of them.
+    const std::string_view rest = text_.substr(position_);
+    const std::string_view start = is_letter(rest[0]) ? rest : skip_lead(rest.substr(0, rest.find_first_of("\r\n")));
+    const Name boundary = boundary_name(start);
+    const std::size_t end = end_of_line(boundary != kNoName || start.empty());
+    const std::string_view line = text_.substr(position_, end - position_);
+    position_ = end;
+    if (boundary == kMsh) {
+      field_ = static_cast<unsigned char>(start[3]);
+      const Ending with_cr = text_.substr(end).starts_with("\r\n") ? Ending::kCrLf : Ending::kCr;
+      ending_ = text_.substr(end).starts_with('\r') ? with_cr : Ending::kLf;
+    }
+    if (!start.empty()) {
+      return line;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace levity::hl7

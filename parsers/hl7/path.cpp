@@ -1,0 +1,178 @@
+#include "parsers/hl7/path.hpp"
+
+#include <fmt/format.h>
+
+#include "engine/support/text.hpp"
+#include "parsers/hl7/compose.hpp"
+#include "parsers/hl7/restructure.hpp"
+
+namespace levity::hl7 {
+namespace {
+
+constexpr auto kFirst = Selector::Unindexed::kFirst;
+constexpr auto kEvery = Selector::Unindexed::kEvery;
+
+class Hl7Path final : public Path {
+ public:
+  explicit Hl7Path(Selector selector) : path_(std::move(selector)) {}
+
+  const std::string& text() const override { return path_.text; }
+  bool reads_list() const override { return path_.segment_index.all || path_.repetition_index.all; }
+  bool reads_text() const override { return true; }
+
+  void check(Use use) const override {
+    const auto require = [](bool holds, const char* cause, const char* fix) {
+      if (!holds) {
+        throw Fault(cause, fix);
+      }
+    };
+    require(path_.name != kNoName, "the whole message will not do here", "name a segment or a field");
+    const bool header = path_.name == kMsh && use != Use::kSelect;
+    require(!header || path_.field > 2, "MSH itself and its delimiters must stay", "to start afresh, use `build`");
+    require(use != Use::kWrite || path_.field > 0, "a whole segment cannot be set", "name a field, or use `insert`");
+    require(use != Use::kSplit || path_.field == 0, "only segments can be split on", "name a segment, such as OBX");
+    require((use != Use::kSelect && use != Use::kRenumber) || path_.component == 0, "a component does not repeat",
+            "name a segment or a field");
+  }
+
+  void check(Pieces content) const override {
+    if (path_.field > 0) {
+      compose(content, level());
+    }
+  }
+
+  Value read(const Context& context) const override {
+    Hl7Document& document = document_of(context);
+    if (path_.name == kNoName) {
+      return read_message(document);
+    }
+    if (reads_list()) {
+      Value::List values;
+      visit(document, context,
+            [&](SegmentId segment, const Address& at) { values.push_back(document.fields.read(segment, at)); });
+      return values;
+    }
+    Value value;
+    visit(document, context, [&](SegmentId segment, const Address& at) { value = document.fields.read(segment, at); });
+    return value;
+  }
+
+  void write(const Context& context, Pieces content) const override {
+    Hl7Document& document = document_of(context);
+    const std::string notation = compose(content, level());
+    const std::string raw = document.fields.to_raw(notation);
+    const bool list = !content.empty() && content.front().value && content.front().value->is<Value::List>();
+    const bool repeats = list || notation.find('~') != std::string::npos;
+    const Index& index = path_.repetition_index;
+    SegmentIds segments = path_.segments(document, context, kFirst);
+    if (segments.empty() && !raw.empty()) {
+      add_missing_segment(document, segments);
+    }
+    for (const SegmentId segment : segments) {
+      if (repeats && index.number == 0 && !index.test && document.scope.frame_on(segment, path_.field) == nullptr) {
+        document.fields.write_raw(segment, {path_.field}, raw);
+        continue;
+      }
+      const Repetitions repetitions = path_.repetitions(document, context, segment, kFirst);
+      if (repeats && !repetitions.empty()) {
+        throw Fault("several repetitions cannot replace one; write them to the whole field, or use `insert`");
+      }
+      for (const int repetition : repetitions) {
+        document.fields.write_raw(segment, path_.at(repetition), raw);
+      }
+    }
+  }
+
+  void update(const Context& context, Change change) const override {
+    Hl7Document& document = document_of(context);
+    visit(document, context, [&](SegmentId segment, const Address& at) {
+      change(document.fields.read(segment, at), [&](Pieces content) {
+        document.fields.write_raw(segment, at, document.fields.to_raw(compose(content, level())));
+      });
+    });
+  }
+
+  void each(const Context& context, const Grouping& with, FunctionRef<void()> body) const override {
+    Hl7Document& document = document_of(context);
+    for (const SegmentId segment : path_.segments(document, context, kEvery)) {
+      Repetitions repetitions =
+          path_.field > 0 ? path_.repetitions(document, context, segment, kEvery) : Repetitions{1};
+      Frame frame{segment, path_.field, {repetitions.data(), repetitions.size()}, 0, &with};
+      const Scope::Entry entry(document.scope, frame);
+      for (; frame.current < repetitions.size() && !document.fields.segments().removed(segment); ++frame.current) {
+        if (repetitions[frame.current] != 0) {
+          body();
+        }
+      }
+    }
+  }
+
+  std::vector<std::unique_ptr<Document>> split(const Context& context, const Grouping& with) const override {
+    return hl7::split(path_, context, with);
+  }
+  void erase(const Context& context, const Grouping& with) const override { hl7::erase(path_, context, with); }
+  void renumber(const Context& context) const override { hl7::renumber(path_, context); }
+
+  void insert(const Context& context, const Insertion& insertion) const override {
+    const auto* source = dynamic_cast<const Hl7Path*>(insertion.source);
+    if (source == nullptr && insertion.source != nullptr) {
+      throw Fault("only a part of an HL7 message can be copied or moved into one");
+    }
+    hl7::insert(path_, context, insertion, source == nullptr ? nullptr : &source->path_);
+  }
+
+ private:
+  Level level() const {
+    if (path_.subcomponent > 0) {
+      return Level::kSubcomponent;
+    }
+    return path_.component > 0 ? Level::kComponent : Level::kField;
+  }
+
+  template <typename Visit>
+  void visit(Hl7Document& document, const Context& context, Visit place) const {
+    for (const SegmentId segment : path_.segments(document, context, kFirst)) {
+      if (path_.field == 0) {
+        place(segment, Address());
+        continue;
+      }
+      for (const int repetition : path_.repetitions(document, context, segment, kFirst)) {
+        place(segment, path_.at(repetition));
+      }
+    }
+  }
+
+  static Value read_message(Hl7Document& document) {
+    std::string text;
+    for (SegmentId id = kHeader; id != kNoSegment; id = document.fields.segments().next(id)) {
+      text += document.fields.read(id, {}).text() + '\r';
+    }
+    return Value::Text{text, text};
+  }
+
+  /// Writing to the segment that would come next creates it. Writing to all or to a match creates nothing.
+  void add_missing_segment(Hl7Document& document, SegmentIds& segments) const {
+    const Index& index = path_.segment_index;
+    if (index.all || index.test ||
+        (!path_.absolute && document.scope.frame_on(path_.name) != nullptr && index.number == 0)) {
+      return;
+    }
+    SegmentIds scratch;
+    const auto existing = document.scope.visible(path_.name, path_.absolute, scratch);
+    if (std::abs(index.number) > std::ssize(existing) + 1) {
+      throw Fault(fmt::format("{} cannot be set, because the segments before it are missing", path_.text));
+    }
+    const SegmentId place = existing.empty() ? document.scope.place_for(path_.name, path_.absolute)
+                                             : document.scope.group(existing.back()).back();
+    add_segments(document, place, std::array{spell(path_.name)});
+    segments.push_back(document.fields.segments().next(place));
+  }
+
+  Selector path_;
+};
+
+}  // namespace
+
+PathPtr make_path(Selector selector) { return std::make_shared<Hl7Path>(std::move(selector)); }
+
+}  // namespace levity::hl7

@@ -1,0 +1,269 @@
+#include "parsers/hl7/restructure.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "engine/support/text.hpp"
+#include "parsers/hl7/compose.hpp"
+
+namespace levity::hl7 {
+namespace {
+
+using Side = Insertion::Side;
+constexpr auto kFirst = Selector::Unindexed::kFirst;
+constexpr auto kEvery = Selector::Unindexed::kEvery;
+constexpr Name kNote = name_of("NTE");
+
+/// Sorts a message's segments into the groups that a split chooses between, and what is common to all.
+class Partition {
+ public:
+  Partition(Hl7Document& document, Name name, const Grouping& with)
+      : groups_(document.scope.groups()), home_(document.fields.segments().extent(), kNoSegment), rank_(home_.size()) {
+    Segments& segments = document.fields.segments();
+    SegmentIds scratch;
+    std::unordered_set<Name> owners;
+    for (const SegmentId head : document.scope.visible(name, true, scratch)) {
+      for (const SegmentId member : document.scope.group(head, with)) {
+        home_[member] = head;
+      }
+      for (SegmentId owner = groups_.owner(head); owner != kNoSegment; owner = groups_.owner(owner)) {
+        owners.insert(segments.name(owner));
+      }
+    }
+    std::size_t rank = 0;
+    for (SegmentId id = segments.next(kHeader); id != kNoSegment; id = segments.next(id)) {
+      rank_[id] = ++rank;
+      SegmentId owner = id;
+      while (home_[id] == kNoSegment && owner != kNoSegment && !owners.contains(segments.name(owner))) {
+        owner = groups_.owner(owner);
+      }
+      residents_[home_[id] == kNoSegment ? owner : home_[id]].push_back(id);
+    }
+  }
+
+  /// The group of `head`, its owners without their other groups, and what is common, in order.
+  std::vector<SegmentId> part_for(SegmentId head) {
+    std::vector<SegmentId> part = residents_[kNoSegment];
+    for (SegmentId id = head; id != kNoSegment; id = groups_.owner(id)) {
+      std::ranges::copy(residents_[id], std::back_inserter(part));
+    }
+    std::ranges::sort(part, {}, [this](SegmentId id) { return rank_[id]; });
+    return part;
+  }
+
+ private:
+  const Groups& groups_;
+  std::vector<SegmentId> home_;
+  std::vector<std::size_t> rank_;
+  std::unordered_map<SegmentId, std::vector<SegmentId>> residents_;
+};
+
+void erase_repetition(Hl7Document& document, SegmentId segment, int field, int repetition) {
+  document.fields.erase_repetition(segment, {field, repetition});
+  document.scope.shift_repetitions(segment, field, repetition, -1);
+}
+
+/// The segment after which a new one of this name goes, so that no group is cut in two.
+SegmentId place_beside(Hl7Document& document, SegmentId anchor, Side side, Name name) {
+  Segments& segments = document.fields.segments();
+  const Groups& groups = document.scope.groups();
+  const std::vector<SegmentId> group = document.scope.group(anchor);
+  const Name own = segments.name(anchor);
+  if (side == Side::kBefore) {
+    if (anchor == kHeader) {
+      throw Fault("nothing can go before MSH");
+    }
+    return segments.previous(name == own || groups.can_hold(name, own) ? group.front() : anchor);
+  }
+  const bool joins_group = groups.can_hold(own, name) && name != name_of("ORC");
+  if (side == Side::kInto || (!joins_group && !spell(name).starts_with('Z'))) {
+    return group.back();
+  }
+  SegmentId place = anchor;
+  while (joins_group && name != kNote && segments.next(place) != kNoSegment &&
+         segments.name(segments.next(place)) == kNote) {
+    place = segments.next(place);
+  }
+  return place;
+}
+
+std::string checked_segment(Hl7Document& document, const std::string& line) {
+  const Name name = segment_name(line, '|');
+  if (name == kNoName || boundary_name(line) != kNoName) {
+    throw Fault(name == kNoName ? "a new segment must start with its three-letter name"
+                                : "a message cannot take another header or trailer",
+                quote(line));
+  }
+  return document.fields.to_raw(skip_lead(line));
+}
+
+void require_anchor(const Selector& anchor, bool found) {
+  if (!found && !anchor.segment_index.all && !anchor.repetition_index.all) {
+    throw Fault(fmt::format("the message has no {} to insert at; add a `when:` if it may be absent", anchor.text));
+  }
+}
+
+void insert_segments(const Selector& anchor, const Context& context, const Insertion& insertion,
+                     const Selector* source) {
+  Hl7Document& document = document_of(context);
+  Segments& segments = document.fields.segments();
+  std::vector<std::string> lines;
+  std::vector<SegmentId> originals;
+  for (const SegmentId head : source != nullptr ? source->segments(document, context, kEvery) : SegmentIds()) {
+    for (const SegmentId id : document.scope.group(head)) {
+      originals.push_back(id);
+      lines.emplace_back(segments.text(id));
+    }
+  }
+  for (const std::string& line : compose_segments(insertion.content)) {
+    lines.push_back(checked_segment(document, line));
+  }
+  if (lines.empty()) {
+    return;
+  }
+  const Name name = source != nullptr ? source->name : segment_name(lines.front(), segments.delimiters().field);
+  SegmentIds places = anchor.name == kNoName ? SegmentIds{segments.last()} : anchor.segments(document, context, kFirst);
+  require_anchor(anchor, !places.empty());
+  for (SegmentId& place : places) {
+    place = anchor.name == kNoName ? place : place_beside(document, place, insertion.side, name);
+  }
+  for (SegmentId place : places) {
+    for (const std::string& line : lines) {
+      place = document.scope.insert_after(place, line);
+    }
+  }
+  for (const SegmentId id : insertion.move && !places.empty() ? originals : std::vector<SegmentId>()) {
+    document.scope.remove(id);
+  }
+}
+
+struct Original {
+  SegmentId segment;
+  int repetition;
+};
+
+std::vector<std::string> new_repetitions(const Context& context, const Insertion& insertion, const Selector* source,
+                                         std::vector<Original>& originals) {
+  Hl7Document& document = document_of(context);
+  std::vector<std::string> values;
+  if (source == nullptr) {
+    for_each_piece(compose(insertion.content, Level::kField), '~',
+                   [&](std::string_view piece) { values.push_back(document.fields.to_raw(piece)); });
+  }
+  for (const SegmentId segment : source != nullptr ? source->segments(document, context, kEvery) : SegmentIds()) {
+    for (const int repetition : source->repetitions(document, context, segment, kEvery)) {
+      originals.push_back({segment, repetition});
+      values.emplace_back(document.fields.raw(segment, source->at(repetition)));
+    }
+  }
+  std::erase(values, "");
+  return values;
+}
+
+void insert_repetitions(const Selector& anchor, const Context& context, const Insertion& insertion,
+                        const Selector* source) {
+  Hl7Document& document = document_of(context);
+  std::vector<Original> originals;
+  const std::vector<std::string> values = new_repetitions(context, insertion, source, originals);
+  if (values.empty()) {
+    return;
+  }
+  bool inserted = false;
+  for (const SegmentId segment : anchor.segments(document, context, kFirst)) {
+    const int end = document.fields.repetitions(segment, anchor.field) + 1;
+    Repetitions places =
+        insertion.side == Side::kInto ? Repetitions{end} : anchor.repetitions(document, context, segment, kFirst);
+    std::reverse(places.begin(), places.end());
+    for (const int place : places) {
+      const int first = std::min(place + (insertion.side == Side::kAfter ? 1 : 0), end);
+      const auto count = static_cast<int>(values.size());
+      for (int i = 0; i < count; ++i) {
+        document.fields.insert_repetition(segment, {anchor.field, first + i}, values[static_cast<std::size_t>(i)]);
+      }
+      document.scope.shift_repetitions(segment, anchor.field, first, count);
+      for (Original& original : originals) {
+        original.repetition +=
+            original.segment == segment && source->field == anchor.field && original.repetition >= first ? count : 0;
+      }
+      inserted = true;
+    }
+  }
+  require_anchor(anchor, inserted);
+  for (; insertion.move && inserted && !originals.empty(); originals.pop_back()) {
+    erase_repetition(document, originals.back().segment, source->field, originals.back().repetition);
+  }
+}
+
+}  // namespace
+
+std::vector<std::unique_ptr<Document>> split(const Selector& path, const Context& context, const Grouping& with) {
+  constexpr std::size_t kMostSegments = 5'000'000;
+  Hl7Document& document = document_of(context);
+  Partition partition(document, path.name, with);
+  std::vector<std::unique_ptr<Document>> parts;
+  std::size_t total = 0;
+  for (const SegmentId head : path.segments(document, context, kEvery)) {
+    const std::vector<SegmentId> part = partition.part_for(head);
+    if ((total += part.size()) > kMostSegments) {
+      throw Fault("the parts would have more than 5000000 segments together");
+    }
+    parts.push_back(
+        std::make_unique<Hl7Document>(Fields(document.fields.segments().subset(part), document.fields.rules())));
+  }
+  return parts;
+}
+
+void erase(const Selector& path, const Context& context, const Grouping& with) {
+  Hl7Document& document = document_of(context);
+  std::vector<SegmentId> doomed;
+  for (const SegmentId segment : path.segments(document, context, kEvery)) {
+    if (path.field == 0) {
+      std::ranges::copy(with ? document.scope.group(segment, with) : document.scope.group(segment),
+                        std::back_inserter(doomed));
+      continue;
+    }
+    int erased = 0;
+    for (const int repetition : path.repetitions(document, context, segment, kEvery)) {
+      if (path.component > 0) {
+        document.fields.write_raw(segment, path.at(repetition), "");
+      } else {
+        erase_repetition(document, segment, path.field, repetition - erased++);
+      }
+    }
+  }
+  for (const SegmentId id : doomed) {
+    document.scope.remove(id);
+  }
+}
+
+void insert(const Selector& anchor, const Context& context, const Insertion& insertion, const Selector* source) {
+  if (anchor.component > 0 ||
+      (source != nullptr && (source->component > 0 || (source->field > 0) != (anchor.field > 0)))) {
+    throw Fault("segments go beside segments, and repetitions beside repetitions; for anything else, use `set`");
+  }
+  if (anchor.field > 0) {
+    insert_repetitions(anchor, context, insertion, source);
+  } else {
+    insert_segments(anchor, context, insertion, source);
+  }
+}
+
+void renumber(const Selector& path, const Context& context) {
+  Hl7Document& document = document_of(context);
+  std::unordered_map<SegmentId, int> counts;
+  for (const SegmentId segment : path.segments(document, context, kEvery)) {
+    const int number = ++counts[path.absolute ? kNoSegment : document.scope.groups().owner(segment)];
+    document.fields.write_raw(segment, {std::max(path.field, 1)}, std::to_string(number));
+  }
+}
+
+void add_segments(Hl7Document& document, SegmentId place, std::span<const std::string> lines) {
+  for (const std::string& line : lines) {
+    place = document.scope.insert_after(place, checked_segment(document, line));
+  }
+}
+
+}  // namespace levity::hl7

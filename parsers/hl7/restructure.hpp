@@ -1,0 +1,19 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "parsers/hl7/selector.hpp"
+
+/// The operations that add, remove and regroup segments and repetitions. Path states their contracts.
+namespace levity::hl7 {
+
+std::vector<std::unique_ptr<Document>> split(const Selector& path, const Context& context, const Grouping& with);
+void erase(const Selector& path, const Context& context, const Grouping& with);
+void insert(const Selector& anchor, const Context& context, const Insertion& insertion, const Selector* source);
+void renumber(const Selector& path, const Context& context);
+
+/// Adds segments, given in notation, after `place`. Throws Fault for a line that is no segment, or is a second MSH.
+void add_segments(Hl7Document& document, SegmentId place, std::span<const std::string> lines);
+
+}  // namespace levity::hl7
