@@ -1,0 +1,1 @@
+levity_library(levity_transformers PUBLIC levity_engine PRIVATE levity_parsers)

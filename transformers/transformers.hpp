@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/registry.hpp"
+
+namespace levity::transformers {
+
+StepComponent filter();
+StepComponent set();
+StepComponent erase();
+StepComponent insert();
+StepComponent renumber();
+StepComponent map();
+StepComponent each();
+StepComponent choose();
+StepComponent split();
+StepComponent build(const std::vector<FormatComponent>& formats);
+StepComponent use();
+StepComponent dedupe();
+
+}  // namespace levity::transformers
