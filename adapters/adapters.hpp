@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/registry.hpp"
+
+namespace levity::adapters {
+
+SourceComponent mllp_source();
+DestinationComponent mllp_destination();
+DestinationComponent file_destination();
+
+}  // namespace levity::adapters

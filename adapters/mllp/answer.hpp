@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "adapters/mllp/framer.hpp"
+#include "engine/source.hpp"
+#include "parsers/hl7/fields.hpp"
+
+namespace levity::mllp {
+
+enum class AckMode : std::uint8_t { kHeader, kOriginal, kCommit, kNone };
+
+struct AnswerRules {
+  AckMode mode = AckMode::kHeader;
+  std::string ack_type = {};
+  std::optional<Expression> heartbeat = {};
+};
+
+/// What a source makes of one frame: what to store, and what to say once it is stored or cannot be.
+class Answer {
+ public:
+  Answer(Frame frame, const AnswerRules& rules, const CharsetRules& charsets, Time now);
+
+  /// There is at least one.
+  std::vector<Arrival>& arrivals() { return arrivals_; }
+  /// Why the frame is not passed on, in fixed wording. Empty if it is.
+  const std::string& rejection() const { return rejection_; }
+
+  /// The replies, each to go in a frame of its own.
+  std::vector<std::string> replies(const Receipt& receipt);
+
+ private:
+  void read_messages(const Bytes& content, const CharsetRules& charsets);
+  bool is_heartbeat(const Bytes& content, const CharsetRules& charsets) const;
+  std::vector<std::string_view> codes_for(hl7::Fields& message, const Receipt& receipt) const;
+
+  const AnswerRules& rules_;
+  Time now_;
+  std::vector<Arrival> arrivals_;
+  /// The messages to answer.
+  std::vector<hl7::Fields> headers_;
+  std::string rejection_;
+  bool enveloped_ = false;
+};
+
+}  // namespace levity::mllp

@@ -1,0 +1,77 @@
+#include "adapters/mllp/exchange.hpp"
+
+#include <fmt/format.h>
+
+#include "parsers/hl7/batch.hpp"
+
+namespace levity::mllp {
+namespace {
+
+constexpr std::size_t kKeptOfIgnored = 4 * kKiB;
+
+}  // namespace
+
+bool is_refusal(const Frame& frame) {
+  try {
+    hl7::Fields reply(hl7::Segments(share(frame.bytes)), {});
+    return !hl7::read_ack(reply).is_positive();
+  } catch (const Fault&) {
+    return false;
+  }
+}
+
+Exchange::Exchange(const Bytes& message, const ExchangeRules& rules) : rules_(rules) {
+  hl7::Fields header(hl7::Segments(message), {});
+  control_id_ = hl7::control_id_of(header);
+  const auto request = hl7::AckRequest::of(header);
+  asks_for_reply_ = request.commit.on_success || request.application.on_success;
+}
+
+std::optional<Report> Exchange::take(const Frame& frame) {
+  std::optional<Report> report;
+  if (frame.kind == Frame::Kind::kWhole || (frame.kind == Frame::Kind::kUnframed && rules_.accept_unframed)) {
+    try {
+      hl7::split_batch(frame.bytes,
+                       [&](const Record& reply) { report = report ? report : take_message(reply.content); });
+    } catch (const Fault& fault) {
+      instead_ = "a reply came that is not an ACK: " + fault.cause();
+    }
+  } else if (frame.kind == Frame::Kind::kUnframed) {
+    instead_ =
+        fmt::format("{} bytes came outside any MLLP frame; if they are the ACK, set accept_unframed", frame.size);
+  } else {
+    instead_ = fmt::format("{} bytes came in a frame that is unfinished or too large", frame.size);
+  }
+  if (report) {
+    report->reply = frame.bytes;
+  } else {
+    last_reply_ = frame.bytes.substr(0, kKeptOfIgnored);
+  }
+  return report;
+}
+
+std::optional<Report> Exchange::take_message(std::string_view reply) {
+  hl7::Fields fields(hl7::Segments(share(std::string(reply))), {});
+  hl7::Ack ack = hl7::read_ack(fields);
+  // A receiver that could not read the message cannot name it either.
+  const bool nameless_refusal = !ack.is_positive() && ack.control_id.empty();
+  if (rules_.match_control_id && ack.control_id != control_id_ && !nameless_refusal) {
+    instead_ = "an ACK came whose MSA-2 is not this message's MSH-10";
+    return std::nullopt;
+  }
+  if (ack.code == "CA" && rules_.needs_application_ack) {
+    instead_ = "CA came, but no application ACK";
+    return std::nullopt;
+  }
+  if (ack.is_positive()) {
+    return Report{Report::Kind::kDelivered, std::move(ack.code)};
+  }
+  return Report{Report::Kind::kRefused, ack.code, "the receiver answered " + ack.code, std::move(ack.text)};
+}
+
+Report Exchange::unanswered(std::string code, const std::string& cause) const {
+  return {
+      Report::Kind::kUnreachable, std::move(code), instead_.empty() ? cause : cause + "; " + instead_, {}, last_reply_};
+}
+
+}  // namespace levity::mllp

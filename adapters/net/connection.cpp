@@ -1,0 +1,178 @@
+#include "adapters/net/connection.hpp"
+
+#include <boost/asio/post.hpp>
+#include <utility>
+
+namespace levity::net {
+namespace {
+
+constexpr Duration kDraining{1000};
+constexpr Duration kLingering{250};
+
+}  // namespace
+
+Connection::Connection(Socket socket, std::unique_ptr<Conversation> conversation, const ServerSettings& settings,
+                       Budget& budget, std::function<void(Connection&)> closed)
+    : socket_(std::move(socket)),
+      timer_(socket_.get_executor()),
+      conversation_(std::move(conversation)),
+      settings_(settings),
+      claim_(budget),
+      closed_(std::move(closed)),
+      buffer_(std::make_unique_for_overwrite<decltype(buffer_)::element_type>()),
+      last_heard_(after({})) {}
+
+void Connection::start() { then_write()(settings_.endpoint.greeting); }
+
+void Connection::finish(std::string cause) {
+  if (finishing()) {
+    return;
+  }
+  end_cause_ = std::move(cause);
+  drain_by_ = after(kDraining);
+  if (std::exchange(paused_, false)) {
+    claim_.release();
+    end();
+  } else if (reading_ || armed_) {
+    cancel_at(reading_ ? after({}) : drain_by_);
+  }
+}
+
+void Connection::cancel_at(Deadline deadline) {
+  armed_ = true;
+  timer_.expires_at(deadline);
+  timer_.async_wait([self = shared_from_this(), wait = wait_](const Error& error) {
+    if (Error ignored; !error && wait == self->wait_) {
+      self->socket_.cancel(ignored);
+    }
+  });
+}
+
+void Connection::disarm() {
+  ++wait_;
+  if (std::exchange(armed_, false)) {
+    timer_.cancel();
+  }
+}
+
+void Connection::read() {
+  if (const std::string_view cause = conversation_->hopeless(); !cause.empty()) {
+    end_cause_ = cause;
+    end();
+    return;
+  }
+  if (Error ignored; finishing() && (after({}) >= drain_by_ || socket_.available(ignored) == 0)) {
+    end();
+    return;
+  }
+  const auto resume = [this] {
+    paused_ = false;
+    asio::post(socket_.get_executor(), [self = shared_from_this()] { self->read(); });
+  };
+  paused_ = !claim_.hold(conversation_->pending(), resume);
+  if (paused_) {
+    if (finishing()) {
+      paused_ = false;
+      claim_.release();
+      end();
+    }
+    return;
+  }
+  const auto patience = conversation_->begin_wait();
+  idle_ = !patience;
+  if (const auto limit = patience ? patience : settings_.idle_timeout) {
+    cancel_at(after(*limit));
+  }
+  reading_ = true;
+  socket_.async_read_some(asio::buffer(*buffer_), [self = shared_from_this()](const Error& error, std::size_t size) {
+    self->on_read(error, size);
+  });
+}
+
+void Connection::on_read(const Error& error, std::size_t size) {
+  reading_ = false;
+  disarm();
+  if (!error) {
+    last_heard_ = after({});
+    has_heard_ = true;
+    conversation_->received({buffer_->data(), size}, then_write());
+  } else if (error != asio::error::operation_aborted) {
+    end_cause_ = describe_end(error);
+    end();
+  } else if (finishing()) {
+    read();
+  } else {
+    on_silence();
+  }
+}
+
+void Connection::on_silence() {
+  if (idle_) {
+    end_cause_ = "it was idle for idle_timeout";
+    end();
+    return;
+  }
+  conversation_->silence(then_write());
+}
+
+void Connection::end() {
+  ended_ = true;
+  conversation_->ended(end_cause_, then_write());
+}
+
+Conversation::Done Connection::then_write() {
+  return [self = shared_from_this()](std::string reply) {
+    self->reply_ = std::move(reply);
+    self->write(0);
+  };
+}
+
+void Connection::write(std::size_t offset) {
+  Error error;
+  while (offset < reply_.size() && !error && !broken_) {
+    offset += socket_.write_some(asio::buffer(reply_) + offset, error);
+  }
+  if (error == asio::error::would_block) {
+    cancel_at(finishing() ? std::max(drain_by_, after(kLingering)) : after(settings_.endpoint.write_timeout));
+    socket_.async_wait(Socket::wait_write, [self = shared_from_this(), offset](const Error& failure) {
+      self->disarm();
+      if (failure) {
+        self->broken_ = true;
+        self->finish("the peer took no bytes within write_timeout");
+      }
+      self->write(offset);
+    });
+    return;
+  }
+  // After a failed write, what the peer had sent can still be read; the read reports how it ended.
+  broken_ = broken_ || error;
+  if (ended_) {
+    linger();
+  } else {
+    read();
+  }
+}
+
+/// Closing with unread bytes resets the connection, and the peer might then never see its last replies.
+void Connection::linger() {
+  claim_.release();
+  Error ignored;
+  socket_.shutdown(Socket::shutdown_send, ignored);
+  drain_by_ = after(kLingering);
+  cancel_at(drain_by_);
+  discard();
+}
+
+void Connection::discard() {
+  socket_.async_read_some(asio::buffer(*buffer_), [self = shared_from_this()](const Error& error, std::size_t) {
+    if (!error && after({}) < self->drain_by_) {
+      self->discard();
+      return;
+    }
+    self->disarm();
+    close(self->socket_);
+    self->closed_(*self);
+  });
+}
+
+}  // namespace levity::net

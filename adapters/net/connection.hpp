@@ -1,0 +1,64 @@
+#pragma once
+
+#include <boost/asio/steady_timer.hpp>
+#include <memory>
+
+#include "adapters/net/server.hpp"
+#include "adapters/net/socket.hpp"
+
+namespace levity::net {
+
+/// One connection of a source. It reads, lets its conversation answer, writes the answer, and only then reads again,
+/// so a sender that runs ahead is held back by TCP.
+class Connection : public std::enable_shared_from_this<Connection> {
+ public:
+  Connection(Socket socket, std::unique_ptr<Conversation> conversation, const ServerSettings& settings, Budget& budget,
+             std::function<void(Connection&)> closed);
+
+  void start();
+  /// Takes what has arrived already, answers it, and closes.
+  void finish(std::string cause);
+
+  Deadline last_heard() const { return last_heard_; }
+  bool has_heard() const { return has_heard_; }
+  bool finishing() const { return !end_cause_.empty(); }
+
+ private:
+  void read();
+  void on_read(const Error& error, std::size_t size);
+  void on_silence();
+  void end();
+  Conversation::Done then_write();
+  void write(std::size_t offset);
+  void linger();
+  void discard();
+
+  /// Cancels what the socket is waiting for, unless that completes first.
+  void cancel_at(Deadline deadline);
+  void disarm();
+
+  Socket socket_;
+  asio::steady_timer timer_;
+  std::unique_ptr<Conversation> conversation_;
+  const ServerSettings& settings_;
+  Budget::Claim claim_;
+  std::function<void(Connection&)> closed_;
+  /// Not cleared, so that only the pages in use take memory.
+  std::unique_ptr<std::array<char, 64 * kKiB>> buffer_;
+  std::string reply_;
+  Deadline last_heard_;
+  bool has_heard_ = false;
+  /// Counts waits, so that a timer cannot cancel a later one than its own.
+  std::uint64_t wait_ = 0;
+  bool armed_ = false;
+  bool reading_ = false;
+  bool idle_ = true;
+  bool paused_ = false;
+  /// Set once it is to close. It reads on until `drain_by_`, for as long as bytes are at hand.
+  std::string end_cause_;
+  Deadline drain_by_;
+  bool ended_ = false;
+  bool broken_ = false;
+};
+
+}  // namespace levity::net

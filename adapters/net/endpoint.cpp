@@ -1,0 +1,31 @@
+#include "adapters/net/endpoint.hpp"
+
+namespace levity::net {
+
+std::vector<OptionSpec> Endpoint::specs() {
+  using enum OptionType;
+  return {
+      {"listen", kAddress, "Wait here for the other side to connect."},
+      {"connect", kAddress, "Connect to the other side, and again whenever the connection is lost."},
+      {"connect_timeout", kDuration, "For one attempt to connect.", "10s"},
+      {"write_timeout", kDuration, "How long the other side may take no bytes at all.", "30s"},
+      {"keep_alive", kDuration,
+       "Idle time before TCP probes the connection. Unanswered, it closes after as long again.", "60s"},
+      {"greeting", kText, "Sent as it is, first on each connection."},
+  };
+}
+
+Endpoint Endpoint::from(const Options& options) {
+  const std::string role = options.one_of({"listen", "connect"});
+  if (role == "connect" && options.get<Address>(role).port == 0) {
+    throw OptionFault(role, "there is no port 0 to connect to");
+  }
+  return {options.get<Address>(role),
+          role == "listen",
+          options.get<Duration>("connect_timeout"),
+          options.get<Duration>("write_timeout"),
+          options.get<Duration>("keep_alive"),
+          options.find<std::string>("greeting").value_or("")};
+}
+
+}  // namespace levity::net

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "adapters/net/endpoint.hpp"
+
+namespace levity::net {
+
+namespace asio = boost::asio;
+using Tcp = asio::ip::tcp;
+/// With the executor's type spelled out, Asio does not erase it for each operation.
+using Socket = Tcp::socket::rebind_executor<asio::io_context::executor_type>::other;
+using Acceptor = Tcp::acceptor::rebind_executor<asio::io_context::executor_type>::other;
+using Error = boost::system::error_code;
+using Deadline = std::chrono::steady_clock::time_point;
+
+inline Deadline after(Duration delay) { return std::chrono::steady_clock::now() + delay; }
+
+/// Throws Fault.
+Acceptor listen_at(asio::io_context& io, const Address& address);
+
+/// Makes a new connection non-blocking and prompt, and has TCP notice when its peer is gone.
+void tune(Socket& socket, const Endpoint& endpoint);
+
+void close(Socket& socket);
+
+Address address_of(const Tcp::endpoint& endpoint);
+
+/// How a connection ended, in fixed wording. A close and a reset are different things to whoever reads the log.
+std::string describe_end(const Error& error);
+
+/// One attempt to resolve and connect. `done` is called once, with a tuned socket or with the cause, unless the
+/// function that this returns is called first to cancel it.
+using Dialled = std::function<void(Socket socket, const std::string& failure)>;
+std::function<void()> dial(asio::io_context& io, const Endpoint& endpoint, Dialled done);
+
+}  // namespace levity::net
