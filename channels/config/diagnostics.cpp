@@ -1,0 +1,57 @@
+#include "channels/config/diagnostics.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "engine/support/text.hpp"
+
+namespace levity::config {
+namespace {
+
+std::string_view text_before(const Place& place) { return std::string_view(place.file->text).substr(0, place.offset); }
+std::size_t line_start(const Place& place) { return text_before(place).rfind('\n') + 1; }
+
+}  // namespace
+
+std::size_t Place::line() const { return 1 + static_cast<std::size_t>(std::ranges::count(text_before(*this), '\n')); }
+
+std::size_t Place::column() const {
+  const auto starts_character = [](char c) { return (static_cast<unsigned char>(c) & 0xC0U) != 0x80; };
+  return 1 + static_cast<std::size_t>(
+                 std::ranges::count_if(text_before(*this).substr(line_start(*this)), starts_character));
+}
+
+std::string_view Place::line_text() const {
+  const std::string_view rest = std::string_view(file->text).substr(line_start(*this));
+  return rest.substr(0, rest.find('\n'));
+}
+
+std::string Diagnostic::render() const {
+  constexpr std::size_t kWidest = 300;
+  std::string text = fmt::format("{}:{}:{}: {}: {}\n", place.file->path, place.line(), place.column(),
+                                 severity == Severity::kError ? "error" : "warning", cause);
+  if (!secret && !place.line_text().empty() && place.column() < kWidest) {
+    text += fmt::format("{:5} | {}\n      | {:>{}}\n", place.line(), shorten(place.line_text(), kWidest), "^",
+                        place.column());
+  }
+  return fix.empty() ? text : text + "      = " + fix + '\n';
+}
+
+void Diagnostics::add(Diagnostic diagnostic) {
+  errors_ += diagnostic.severity == Diagnostic::Severity::kError ? 1 : 0;
+  all_.push_back(std::move(diagnostic));
+}
+
+std::vector<Diagnostic> Diagnostics::sorted() const {
+  const auto key = [](const Diagnostic& each) {
+    return std::tie(each.place.file->path, each.place.offset, each.cause);
+  };
+  std::vector<Diagnostic> list = all_;
+  std::ranges::sort(list, {}, key);
+  list.erase(std::ranges::unique(list, {}, key).begin(), list.end());
+  return list;
+}
+
+}  // namespace levity::config

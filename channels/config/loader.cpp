@@ -1,0 +1,205 @@
+#include "channels/config/loader.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "channels/config/reader.hpp"
+#include "channels/config/specs.hpp"
+#include "engine/support/hash.hpp"
+#include "engine/support/text.hpp"
+
+namespace levity::config {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kMostLanes = 256;
+
+void check_name(const std::string& name) {
+  if (name.empty() || std::ranges::any_of(name, [](char c) { return c == '/' || c == '#' || (c >= 0 && c < ' '); })) {
+    throw Fault("a name cannot be empty, or hold `/`, `#` or a control character");
+  }
+}
+
+/// Keys that start with `x-` are free, as a home for anchors.
+std::vector<std::string> free_keys(const Node& map) {
+  std::vector<std::string> keys;
+  for (const Node& key : map.keys) {
+    if (key.text.starts_with("x-")) {
+      keys.push_back(key.text);
+    }
+  }
+  return keys;
+}
+
+RetryPolicy policy_of(const Options& options, const std::vector<std::string>& known_codes) {
+  RetryPolicy policy{{},
+                     options.get<std::size_t>("tries"),
+                     options.get<Duration>("retry_delay"),
+                     options.get<std::size_t>("sick_after")};
+  if (policy.tries == 0) {
+    throw OptionFault("tries", "a message is tried at least once");
+  }
+  const std::map<std::string, Action> actions{{"retry", Action::kRetry},
+                                              {"set_aside", Action::kSetAside},
+                                              {"hold", Action::kHold},
+                                              {"accept", Action::kAccept}};
+  for (const Options& rule : options.find<std::vector<Options>>("on_reply").value_or(std::vector<Options>())) {
+    const auto codes = rule.find<std::vector<std::string>>("code").value_or(std::vector<std::string>());
+    for (const std::string& code : codes) {
+      if (std::ranges::find(known_codes, code) == known_codes.end()) {
+        throw OptionFault("on_reply", fmt::format("this destination has no code `{}`", code),
+                          fmt::format("its codes are: {}", fmt::join(known_codes, ", ")));
+      }
+    }
+    policy.rules.push_back({codes, rule.find<Pattern>("text"), actions.at(rule.get<std::string>("action"))});
+  }
+  return policy;
+}
+
+void set_ordering(DestinationDefinition& destination, const Options& options, const Node& node) {
+  destination.order_by = options.find<Expression>("order_by");
+  const auto lanes = options.get<std::size_t>("lanes");
+  if (!destination.order_by) {
+    if (node.find("lanes") != nullptr) {
+      throw OptionFault("lanes", "`lanes` needs `order_by`", "name what keeps its order, such as `order_by: PID-3.1`");
+    }
+    return;
+  }
+  if (lanes < 1 || lanes > kMostLanes) {
+    throw OptionFault("lanes", "there can be 1 to 256 lanes");
+  }
+  if (!destination.factory.single_lane.empty()) {
+    throw OptionFault("order_by", "this destination can have only one lane: " + destination.factory.single_lane);
+  }
+  destination.lanes = static_cast<std::uint32_t>(lanes);
+  destination.ordering = fmt::format("{} lanes by {}", lanes, node.find("order_by")->text);
+}
+
+DestinationDefinition read_destination(Reader& reader, const Registry& registry, const Node& key, Node node) {
+  node.place = key.place;
+  DestinationDefinition destination;
+  destination.name = key.text;
+  const Reader::Watch watch(reader);
+  reader.attempt(key, [&] { check_name(key.text); });
+  const Options options = reader.options(node, destination_options(), component_names(registry.destinations));
+  reader.component(
+      node, "destination", registry.destinations, destination_options(),
+      [&](const DestinationComponent& component, const Options& own) { destination.factory = component.make(own); });
+  if (watch.clean()) {
+    destination.enabled = options.get<bool>("enabled");
+    destination.paused = options.get<std::string>("start") == "paused";
+    destination.steps = options.find<Steps>("steps").value_or(Steps());
+    reader.attempt(node, [&] { destination.policy = policy_of(options, destination.factory.codes); });
+    reader.attempt(node, [&] { set_ordering(destination, options, node); });
+  }
+  return destination;
+}
+
+FormatPtr format_named(const Registry& registry, const std::string& name) {
+  std::vector<std::string> known;
+  for (const FormatComponent& format : registry.formats) {
+    if (known.emplace_back(format.name) == ascii_lower(name)) {
+      return format.format;
+    }
+  }
+  throw OptionFault("format", fmt::format("unknown format `{}`", name), suggest(name, known));
+}
+
+ChannelDefinition read_channel(Reader& reader, const Registry& registry, const Node& node, const std::string& file_name,
+                               const Zone& zone) {
+  const Options options = reader.options(node, channel_options(), free_keys(node));
+  ChannelDefinition channel;
+  channel.name = options.find<std::string>("name").value_or(file_name);
+  channel.enabled = options.find<bool>("enabled").value_or(true);
+  channel.paused = options.find<std::string>("start") == "paused";
+  channel.charsets = {options.find<Charset>("charset"), options.find<Charset>("default_charset")};
+  channel.zone = options.find<Zone>("time_zone").value_or(zone);
+  channel.steps = options.find<Steps>("steps").value_or(Steps());
+  reader.attempt(node, [&] { check_name(channel.name); });
+  auto format = options.find<std::string>("format");
+  if (const Node* source = node.find("source")) {
+    reader.options(*source, {}, component_names(registry.sources));
+    reader.component(*source, "source", registry.sources, {},
+                     [&](const SourceComponent& component, const Options& own) {
+                       channel.source = component.make(own);
+                       format = format.value_or(component.format);
+                     });
+  }
+  if (format) {
+    reader.attempt(node, [&, &name = *format] { channel.format = format_named(registry, name); });
+  }
+  if (const Node* destinations = node.find("destinations")) {
+    if (!destinations->is_map() && !destinations->blank) {
+      reader.report(destinations->place, "expected destinations by name",
+                    "write `NAME:` and under it the destination, without `-`");
+    }
+    for (std::size_t i = 0; i < destinations->keys.size(); ++i) {
+      channel.destinations.push_back(read_destination(reader, registry, destinations->keys[i], destinations->items[i]));
+    }
+  }
+  reader.check_variables();
+  return channel;
+}
+
+/// A channel's file belongs to the folder above `channels/` if it stands in one, and otherwise to its own.
+fs::path root_of(const fs::path& path) {
+  std::error_code error;
+  if (!fs::exists(path, error)) {
+    throw Fault(fmt::format("cannot read {}: {}", path.string(), error ? error.message() : "no such file or folder"));
+  }
+  if (fs::is_directory(path)) {
+    return path;
+  }
+  const fs::path folder = path.has_parent_path() ? path.parent_path() : ".";
+  return fs::absolute(path).lexically_normal().parent_path().filename() == "channels"
+             ? (folder / "..").lexically_normal()
+             : folder;
+}
+
+}  // namespace
+
+Configuration load(const LoadRequest& request, const Registry& registry, Diagnostics& diagnostics) {
+  Workspace workspace(root_of(request.path), request.process, diagnostics);
+  if (!request.environment.empty()) {
+    workspace.use_environment(request.environment);
+  }
+  const Node nothing{.place = {std::make_shared<const SourceFile>()}, .blank = true};
+  const auto top_files = workspace.yaml_files(".");
+  const Node settings =
+      top_files.contains("levity") ? workspace.read_yaml(top_files.at("levity")).value_or(nothing) : nothing;
+  const Options options = Reader(registry, workspace).options(settings, engine_options(), free_keys(settings));
+  Configuration configuration{request.environment,
+                              (workspace.root() / options.find<std::string>("data").value_or("")).lexically_normal(),
+                              options.find<std::size_t>("disk_reserve"),
+                              options.find<Duration>("stop_timeout").value_or(Duration()),
+                              {}};
+
+  const auto files = fs::is_directory(request.path) ? workspace.yaml_files("channels")
+                                                    : std::map{std::pair{request.path.stem().string(), request.path}};
+  if (files.empty()) {
+    throw Fault(fmt::format("there are no channels in {}", (request.path / "channels").string()),
+                "a channel is a file there whose name ends in .yaml");
+  }
+  const Node* zone_name = settings.find("time_zone");
+  for (const auto& [name, path] : files) {
+    workspace.version = checksum(zone_name == nullptr ? "" : zone_name->text);
+    const std::optional<Node> node = workspace.read_yaml(path);
+    if (!node) {
+      continue;
+    }
+    Reader reader(registry, workspace);
+    ChannelDefinition channel =
+        read_channel(reader, registry, *node, name, options.find<Zone>("time_zone").value_or(Zone()));
+    channel.version = workspace.version;
+    if (std::ranges::count(configuration.channels, channel.name, &ChannelDefinition::name) > 0) {
+      reader.report((node->find("name") != nullptr ? *node->find("name") : *node).place,
+                    fmt::format("another channel is named `{}`", channel.name));
+    }
+    configuration.channels.push_back(std::move(channel));
+  }
+  return configuration;
+}
+
+}  // namespace levity::config

@@ -1,0 +1,255 @@
+#include "channels/config/reader.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "channels/config/scalars.hpp"
+#include "engine/support/text.hpp"
+
+namespace levity::config {
+namespace {
+
+std::vector<std::string> names_of(const std::vector<OptionSpec>& specs) {
+  std::vector<std::string> names;
+  std::ranges::transform(specs, std::back_inserter(names), &OptionSpec::name);
+  return names;
+}
+
+bool has(const std::vector<std::string>& names, const std::string& name) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+void require_map(const Node& node) {
+  if (!node.is_map()) {
+    throw Fault("expected lines of `key: value`");
+  }
+}
+
+/// A component's options as a map, where one value stands for them all.
+Node spelled_out(const ComponentSpec& spec, const Node& key, const Node& node) {
+  const auto shorthand = std::ranges::find(spec.options, spec.shorthand, &OptionSpec::name);
+  const bool takes_map = shorthand != spec.options.end() && shorthand->type == OptionType::kAssignments;
+  if (shorthand == spec.options.end() || node.blank || (node.is_map() && !takes_map)) {
+    Node map = node;
+    map.place = node.is_map() ? key.place : node.place;
+    return map;
+  }
+  return {.kind = Node::Kind::kMap,
+          .place = key.place,
+          .items = {node},
+          .keys = {{.place = node.place, .text = spec.shorthand}}};
+}
+
+}  // namespace
+
+const std::string& scalar(const Node& node) {
+  if (node.kind != Node::Kind::kScalar) {
+    throw Fault(
+        node.is_list() ? "expected text, and YAML reads this as a list" : "expected text, and YAML reads this as a map",
+        "quote the value: put it in single quotes");
+  }
+  return node.text;
+}
+
+Reader::Reader(const Registry& registry, Workspace& workspace)
+    : registry_(registry), workspace_(workspace), names_(workspace.names(registry)) {
+  names_.variable_read = [this](const std::string& name) { variables_read_.emplace(name, current_->place); };
+}
+
+void Reader::report(const Place& place, std::string cause, std::string fix) {
+  workspace_.diagnostics().add({place, std::move(cause), std::move(fix)});
+}
+
+void Reader::attempt(const Node& node, FunctionRef<void()> work, bool secret) {
+  const auto add = [&](const Place& place, const Fault& fault) {
+    workspace_.diagnostics().add({.place = place, .cause = fault.cause(), .fix = fault.detail(), .secret = secret});
+  };
+  const Node* outer = std::exchange(current_, &node);
+  try {
+    work();
+  } catch (const SyntaxFault& fault) {
+    add(node.place_of(fault.offset()), fault);
+  } catch (const OptionFault& fault) {
+    const Node* key = node.find_key(fault.option());
+    add((key == nullptr ? node : *key).place, fault);
+  } catch (const Fault& fault) {
+    add(node.place, fault);
+  }
+  current_ = outer;
+}
+
+Options Reader::options(const Node& map, const std::vector<OptionSpec>& specs, const std::vector<std::string>& others) {
+  Options options;
+  options.root = workspace_.root();
+  std::vector<std::string> known = names_of(specs);
+  known.insert(known.end(), others.begin(), others.end());
+  if (!map.is_map() && !map.blank) {
+    report(map.place, "expected lines of `key: value`", fmt::format("the keys here are: {}", fmt::join(known, ", ")));
+    return options;
+  }
+  const Watch spelling(*this);
+  for (const Node& key : map.keys) {
+    if (!has(known, key.text)) {
+      report(key.place, fmt::format("unknown key `{}`", key.text), suggest(key.text, known));
+    }
+  }
+  const bool misspelt = !spelling.clean();
+  for (const OptionSpec& spec : specs) {
+    const Node fallback{.place = map.place, .text = spec.fallback};
+    const Node* node = map.find(spec.name);
+    if (node == nullptr && spec.required && !misspelt) {
+      report(map.place, fmt::format("`{}` is missing", spec.name), spec.help);
+    } else if (spec.type != OptionType::kOwn && (node != nullptr || !spec.fallback.empty())) {
+      const Node& given = node == nullptr ? fallback : *node;
+      attempt(given, [&] { options.set(spec.name, value(spec, given, map)); }, spec.secret);
+    }
+  }
+  return options;
+}
+
+void Reader::choose(const Node& map, const std::string& kind, const std::vector<std::string>& names,
+                    FunctionRef<const ComponentSpec&(std::size_t)> spec_at, const std::vector<OptionSpec>& siblings,
+                    FunctionRef<void(std::size_t, const Options&)> use) {
+  const std::vector<std::string> sibling_names = names_of(siblings);
+  const Node* chosen = nullptr;
+  for (const Node& key : map.keys) {
+    if (has(names, key.text) && std::exchange(chosen, &key) != nullptr) {
+      report(key.place, fmt::format("a {} is of one kind, and this is a second", kind),
+             kind == "step" ? "start another step with `-`" : "");
+      return;
+    }
+  }
+  if (chosen == nullptr) {
+    // A key that is not known has been reported with the siblings.
+    if (std::ranges::all_of(map.keys, [&](const Node& key) { return has(sibling_names, key.text); }) &&
+        (map.is_map() || map.blank)) {
+      report(map.place, fmt::format("the {} does not say what kind it is", kind),
+             fmt::format("add one of: {}", fmt::join(names, ", ")));
+    }
+    return;
+  }
+  const auto index = static_cast<std::size_t>(std::ranges::find(names, chosen->text) - names.begin());
+  const Node node = spelled_out(spec_at(index), *chosen, *map.find(chosen->text));
+  const Watch watch(*this);
+  const Options read = options(node, spec_at(index).options);
+  if (watch.clean()) {
+    attempt(node, [&] { use(index, read); });
+  }
+}
+
+std::any Reader::value(const OptionSpec& spec, const Node& node, const Node& parent) {
+  switch (spec.type) {
+    case OptionType::kTemplate:
+      return compile_template(node);
+    case OptionType::kCondition:
+    case OptionType::kExpression:
+      return expression(node, spec.type);
+    case OptionType::kPath:
+      return path(node);
+    case OptionType::kAssignments:
+      return assignments(node);
+    case OptionType::kSteps:
+    case OptionType::kInnerSteps:
+      return steps(node, spec.type == OptionType::kInnerSteps);
+    case OptionType::kSharedSteps:
+      return shared_steps(node, parent.find("with"));
+    case OptionType::kFile:
+      return LoadedFile{text(node), workspace_.read_bytes(workspace_.root() / text(node))};
+    case OptionType::kTemplates:
+      return templates(node);
+    case OptionType::kTexts:
+      return each_item<std::string>(node, [&](const Node& item) { return text(item); });
+    case OptionType::kPaths:
+      return each_item<PathPtr>(node, [&](const Node& item) { return path(item); });
+    case OptionType::kObjects:
+      return each_item<Options>(node, [&](const Node& item) { return options(item, spec.members); });
+    default:
+      return read_scalar(spec, text(node));
+  }
+}
+
+template <typename Item, typename Read>
+std::vector<Item> Reader::each_item(const Node& node, Read read) {
+  std::vector<Item> items;
+  for (const Node& item : node.is_list() ? std::span(node.items) : std::span(&node, 1)) {
+    attempt(item, [&] { items.push_back(read(item)); });
+  }
+  return items;
+}
+
+Template Reader::compile_template(const Node& node) { return {scalar(node), names_}; }
+
+std::string Reader::text(const Node& node) {
+  const Template compiled = compile_template(node);
+  if (compiled.constant() == nullptr) {
+    throw Fault("this is read once, when loading, so it cannot depend on a message",
+                "only env., param. and secret() can stand in `${}` here");
+  }
+  return *compiled.constant();
+}
+
+Expression Reader::expression(const Node& node, OptionType type) {
+  if (type == OptionType::kExpression && scalar(node).find("${") != std::string::npos) {
+    return Expression([compiled = compile_template(node)](const Context& context) { return compiled.value(context); });
+  }
+  Expression compiled = compile_expression(scalar(node), names_);
+  if (compiled.shape() == Expression::Shape::kList) {
+    throw Fault("a list stands where one value is needed", "use join(), any() or `in`");
+  }
+  return compiled;
+}
+
+PathPtr Reader::path(const Node& node) {
+  return compile_path(scalar(node).find("${") == std::string::npos ? node.text : text(node), names_);
+}
+
+NamedTemplates Reader::templates(const Node& map) {
+  require_map(map);
+  NamedTemplates all;
+  for (std::size_t i = 0; i < map.keys.size(); ++i) {
+    attempt(map.items[i], [&] { all.emplace_back(map.keys[i].text, compile_template(map.items[i])); });
+  }
+  return all;
+}
+
+std::vector<Assignment> Reader::assignments(const Node& map) {
+  require_map(map);
+  std::vector<Assignment> all;
+  for (std::size_t i = 0; i < map.keys.size(); ++i) {
+    const Node& key = map.keys[i];
+    PathPtr target;
+    std::string variable;
+    attempt(key, [&] {
+      if (!key.text.starts_with("var.")) {
+        target = path(key);
+        target->check(Path::Use::kWrite);
+      } else if (variable = key.text.substr(4); variable.empty() || !std::ranges::all_of(variable, is_word)) {
+        throw Fault("a variable's name is made of letters, digits and `_`");
+      }
+      variables_set_.insert(variable);
+    });
+    attempt(map.items[i], [&] {
+      const Assignment& added = all.emplace_back(target, variable, compile_template(map.items[i]));
+      if (target) {
+        target->check(added.value.outline());
+      }
+    });
+  }
+  return all;
+}
+
+void Reader::check_variables() {
+  variables_set_.erase("");
+  for (const auto& [name, place] : variables_read_) {
+    if (!variables_set_.contains(name)) {
+      workspace_.diagnostics().add(
+          {place, fmt::format("no step sets var.{}, so it is always empty", name),
+           variables_set_.empty() ? "" : suggest(name, {variables_set_.begin(), variables_set_.end()}),
+           Diagnostic::Severity::kWarning});
+    }
+  }
+}
+
+}  // namespace levity::config

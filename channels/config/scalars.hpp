@@ -1,0 +1,14 @@
+#pragma once
+
+#include <any>
+#include <string>
+
+#include "engine/options.hpp"
+
+namespace levity::config {
+
+/// Reads an option whose value is one piece of text that holds no expression. Throws Fault, which never quotes the
+/// text, because that may have come from a secret.
+std::any read_scalar(const OptionSpec& spec, const std::string& text);
+
+}  // namespace levity::config

@@ -1,0 +1,90 @@
+#include "channels/runtime/channel.hpp"
+
+#include <utility>
+
+#include "channels/runtime/destination_lane.hpp"
+
+namespace levity {
+namespace {
+
+Sequence last_in(const std::vector<LaneBacklog>& backlog, std::uint32_t lane) {
+  const auto found = std::ranges::find(backlog, lane, &LaneBacklog::lane);
+  return found == backlog.end() ? 0 : found->last;
+}
+
+}  // namespace
+
+Channel::Channel(Services& services, const ChannelDefinition& definition, const std::map<std::string, Queue>& queues)
+    : services_(services), definition_(definition), queue_(queues.at(definition.name).id) {
+  std::vector<Route> routes;
+  for (const DestinationDefinition& destination : definition.destinations) {
+    if (destination.enabled) {
+      routes.push_back(open_outlet(destination, queues.at(definition.queue_of(destination))));
+    }
+  }
+  lane_ = std::make_unique<ChannelLane>(services, definition, queue_, last_in(services.store.backlog(queue_), 0),
+                                        std::move(routes));
+}
+
+Route Channel::open_outlet(const DestinationDefinition& destination, const Queue& queue) {
+  const std::vector<LaneBacklog> backlog = services_.store.backlog(queue.id);
+  const auto open = [&](std::uint32_t lane) {
+    return std::make_unique<DestinationLane>(services_, definition_, queue_, destination, LaneKey{queue.id, lane},
+                                             last_in(backlog, lane));
+  };
+  Outlet& outlet = outlets_.emplace_back(destination);
+  for (const LaneBacklog& old : backlog) {
+    if (old.lane < queue.first_lane) {
+      outlet.retiring.push_back(open(old.lane));
+    }
+  }
+  Route route{&destination, queue, {}};
+  for (std::uint32_t index = 0; index < destination.lanes; ++index) {
+    route.lanes.push_back(outlet.lanes.emplace_back(open(queue.first_lane + index)).get());
+  }
+  return route;
+}
+
+void Channel::start(Crew& crew) {
+  if (definition_.paused) {
+    services_.log.about(definition_.name).info("paused: messages are stored and wait");
+    return;
+  }
+  crew.start(definition_.name, [this] { lane_->run(); });
+  for (Outlet& outlet : outlets_) {
+    if (outlet.definition.paused) {
+      services_.log.about(definition_.queue_of(outlet.definition)).info("paused: messages wait");
+      continue;
+    }
+    for (const auto& lane : outlet.lanes) {
+      crew.start(outlet.definition.name, [&outlet, &lane] {
+        if (&lane == outlet.lanes.data()) {
+          for (auto& old : outlet.retiring) {
+            std::exchange(old, nullptr)->run(Lane::Until::kEmpty);
+          }
+          outlet.drained.count_down();
+        }
+        outlet.drained.wait();
+        lane->run();
+      });
+    }
+  }
+}
+
+void Channel::submit(std::vector<Arrival> arrivals, Reply reply) {
+  std::vector<Arrival::Kind> kinds;
+  kinds.reserve(arrivals.size());
+  std::ranges::transform(arrivals, std::back_inserter(kinds), &Arrival::kind);
+  auto stored = [this, kinds = std::move(kinds), reply = std::move(reply)](const Receipt& receipt,
+                                                                           const std::vector<ReceivedPtr>& messages) {
+    reply(receipt);
+    for (std::size_t i = 0; i < messages.size(); ++i) {
+      if (const MessageId id = messages[i]->id; kinds[i] == Arrival::Kind::kMessage) {
+        lane_->inbox().offer({{{lane_->key(), id, id}, messages[i]}});
+      }
+    }
+  };
+  services_.store.append({queue_, definition_.version, std::move(arrivals)}, std::move(stored));
+}
+
+}  // namespace levity

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <deque>
+#include <latch>
+#include <map>
+#include <memory>
+
+#include "channels/runtime/channel_lane.hpp"
+#include "channels/runtime/crew.hpp"
+
+namespace levity {
+
+/// A running channel behind its source: it stores what arrives, and owns the lanes that take it from there.
+class Channel final : public Intake {
+ public:
+  Channel(Services& services, const ChannelDefinition& definition, const std::map<std::string, Queue>& queues);
+
+  /// Gives each lane that is not paused a thread. They run until the engine stops.
+  void start(Crew& crew);
+
+  void submit(std::vector<Arrival> arrivals, Reply reply) override;
+
+ private:
+  struct Outlet {
+    const DestinationDefinition& definition;
+    /// Lanes left from an earlier `order_by`, oldest first. They drain before the others begin.
+    std::vector<std::unique_ptr<Lane>> retiring = {};
+    std::vector<std::unique_ptr<Lane>> lanes = {};
+    std::latch drained{1};
+  };
+
+  Route open_outlet(const DestinationDefinition& destination, const Queue& queue);
+
+  Services& services_;
+  const ChannelDefinition& definition_;
+  QueueId queue_;
+  std::deque<Outlet> outlets_;
+  std::unique_ptr<ChannelLane> lane_;
+};
+
+}  // namespace levity

@@ -1,0 +1,115 @@
+#include "channels/runtime/channel_lane.hpp"
+
+#include <map>
+
+#include "channels/pipeline.hpp"
+#include "engine/support/hash.hpp"
+
+namespace levity {
+
+bool ChannelLane::work() {
+  if (!current_) {
+    current_ = inbox().take();
+  }
+  if (!current_) {
+    return false;
+  }
+  process(current_->job);
+  current_.reset();
+  recovered();
+  return true;
+}
+
+void ChannelLane::process(const Job& job) {
+  const Ticket& ticket = job.ticket;
+  QueueMemory memory(services_.store, key().queue);
+  Pipeline::Result result;
+  const auto fault =
+      guarded(ticket, [&] { result = Pipeline(channel_, *job.message, services_.store.epoch()).run_channel(memory); });
+
+  Progress progress{.finished = {ticket}};
+  std::vector<Handover> handovers;
+  for (const Route& route : routes_) {
+    const bool wanted = ticket.only == 0 ? ticket.sequence > route.queue.since : ticket.only == route.queue.id;
+    if (wanted && !result.messages.empty()) {
+      address(route, job, result.messages, handovers, progress);
+    }
+  }
+  if (fault) {
+    progress.outcomes.push_back(outcome(ticket, {}, Status::kSetAside, fault->cause(), fault->detail()));
+  } else if (result.messages.empty()) {
+    progress.outcomes.push_back(outcome(ticket, {}, Status::kFiltered, result.dropped_by));
+  } else if (handovers.empty() && progress.outcomes.empty()) {
+    // A channel with no destinations only stores. If it has some and none takes the message, someone should know.
+    const Status status = channel_.destinations.empty() ? Status::kFiltered : Status::kSetAside;
+    progress.outcomes.push_back(outcome(ticket, {}, status, "no destination is enabled for it"));
+    progress.outcomes.back().queue = ticket.only == 0 ? key().queue : ticket.only;
+  }
+  for (const Outcome& each : progress.outcomes) {
+    if (each.status == Status::kSetAside) {
+      log_set_aside(each);
+    }
+  }
+  for (const Handover& handover : handovers) {
+    progress.issued.push_back(handover.ticket);
+  }
+  if (!fault) {
+    progress.state = std::move(memory.added);
+  }
+  services_.store.record(std::move(progress), services_.stopping);
+  hand_over(job, result.messages, handovers);
+}
+
+void ChannelLane::address(const Route& route, const Job& job, std::vector<Message>& outputs,
+                          std::vector<Handover>& handovers, Progress& progress) {
+  const DestinationDefinition& destination = *route.destination;
+  const auto ticket_in = [&](Lane* lane) { return Ticket{lane->key(), job.ticket.sequence, job.ticket.message}; };
+  if (!destination.order_by) {
+    handovers.push_back({route.lanes.front(), ticket_in(route.lanes.front())});
+    return;
+  }
+  const auto count = static_cast<std::uint32_t>(outputs.size());
+  std::map<std::size_t, std::vector<std::uint32_t>> shares;
+  const auto fault = guarded(job.ticket, [&, &order_by = *destination.order_by] {
+    for (std::uint32_t index = 0; index < count; ++index) {
+      Run run = Pipeline(channel_, *job.message, services_.store.epoch()).sending(destination, {index});
+      shares[checksum(order_by({outputs[index], run}).text()) % route.lanes.size()].push_back(index);
+    }
+  });
+  if (fault) {
+    progress.outcomes.push_back(outcome(job.ticket, {}, Status::kSetAside,
+                                        destination.name + ": order_by: " + fault->cause(), fault->detail()));
+    progress.outcomes.back().queue = route.queue.id;
+    return;
+  }
+  for (auto& [index, share] : shares) {
+    Ticket& ticket = handovers.emplace_back(route.lanes[index], ticket_in(route.lanes[index])).ticket;
+    if (shares.size() > 1) {
+      ticket.share = std::move(share);
+      ticket.inputs = count;
+    }
+  }
+}
+
+void ChannelLane::hand_over(const Job& job, std::vector<Message>& outputs, std::vector<Handover>& handovers) {
+  for (Handover& handover : handovers) {
+    if (job.ticket.sequence != job.ticket.message) {
+      // A retry must know which parts were delivered before, and only the store can tell.
+      handover.lane->inbox().offer_stored(job.ticket.sequence);
+      continue;
+    }
+    Work work{{std::move(handover.ticket), job.message}};
+    const auto add = [&](Message& output) {
+      work.inputs.push_back(&handover == &handovers.back() ? std::move(output) : output.copy());
+    };
+    if (work.job.ticket.share.empty()) {
+      std::ranges::for_each(outputs, add);
+    }
+    for (const std::uint32_t index : work.job.ticket.share) {
+      add(outputs[index]);
+    }
+    handover.lane->inbox().offer(std::move(work));
+  }
+}
+
+}  // namespace levity

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <vector>
+
+#include "channels/runtime/lane.hpp"
+
+namespace levity {
+
+/// A destination as its channel's lane sees it.
+struct Route {
+  const DestinationDefinition* destination = nullptr;
+  Queue queue;
+  std::vector<Lane*> lanes;
+};
+
+/// Runs a channel's steps on each message, and issues tickets to its destinations' lanes.
+class ChannelLane final : public Lane {
+ public:
+  ChannelLane(Services& services, const ChannelDefinition& channel, QueueId queue, Sequence stored_through,
+              std::vector<Route> routes)
+      : Lane(services, channel, channel.name, {queue, 0}, stored_through), routes_(std::move(routes)) {}
+
+ private:
+  struct Handover {
+    Lane* lane;
+    Ticket ticket;
+  };
+
+  bool work() override;
+  void process(const Job& job);
+  /// Chooses the lane for each of the channel's outputs.
+  void address(const Route& route, const Job& job, std::vector<Message>& outputs, std::vector<Handover>& handovers,
+               Progress& progress);
+  static void hand_over(const Job& job, std::vector<Message>& outputs, std::vector<Handover>& handovers);
+
+  std::vector<Route> routes_;
+  std::optional<Work> current_;
+};
+
+}  // namespace levity

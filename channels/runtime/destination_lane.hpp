@@ -1,0 +1,52 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+
+#include "channels/pipeline.hpp"
+#include "channels/runtime/lane.hpp"
+
+namespace levity {
+
+/// Runs a destination's steps on each message, sends what they give, and records what came of it.
+class DestinationLane final : public Lane {
+ public:
+  DestinationLane(Services& services, const ChannelDefinition& channel, QueueId channel_queue,
+                  const DestinationDefinition& destination, LaneKey key, Sequence stored_through);
+
+ private:
+  /// One part of a ticket. It is still to be sent while its status is "waiting".
+  struct Item {
+    ReceivedPtr origin;
+    Outcome outcome;
+    Message message = {};
+    /// Recorded along with it. The last part of a ticket finishes the ticket.
+    Progress also = {};
+  };
+
+  bool work() override;
+
+  /// Turns the work into items, leaving out the parts that are done already.
+  void expand(Work& work);
+  std::vector<Item> run_steps(Work& work, QueueMemory& memory);
+  void add_parts(const Job& job, Message input, Part part, std::vector<Item>& items, QueueMemory& memory);
+
+  /// Writes out the bytes of an item. Returns false, and sets it aside, if that fails.
+  bool serialise(Item& item);
+  void send();
+  /// Returns whether the head is dealt with.
+  bool take_report(Report report);
+  void settle_head();
+  void count_given_up(std::size_t count);
+
+  QueueId channel_queue_;
+  const DestinationDefinition& definition_;
+  std::unique_ptr<Destination> destination_;
+  std::optional<Work> current_;
+  std::deque<Item> items_;
+  std::string given_up_key_;
+  std::size_t given_up_;
+  bool reported_sick_ = false;
+};
+
+}  // namespace levity

@@ -1,0 +1,93 @@
+#include "channels/runtime/engine.hpp"
+
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/post.hpp>
+
+#include "channels/runtime/channel.hpp"
+#include "channels/runtime/queue_plan.hpp"
+#include "engine/store/sqlite_store.hpp"
+
+namespace levity {
+namespace {
+
+namespace asio = boost::asio;
+
+constexpr Duration kLastWait{2000};
+
+}  // namespace
+
+struct Engine::Parts {
+  Parts(Configuration loaded, const Clock& clock, const Log& log)
+      : configuration(std::move(loaded)),
+        store(sqlite::open_store({configuration.data, configuration.environment, configuration.disk_reserve, clock,
+                                  log.about("store"),
+                                  [this](std::function<void()> work) { asio::post(io, std::move(work)); }})),
+        services{*store, clock, log, stopping.get_token(), abandon.get_token()} {}
+
+  void open_source(const ChannelDefinition& definition, Channel& channel) {
+    try {
+      sources.push_back(definition.source(
+          {io, channel, budget, definition.charsets, services.clock, services.log.about(definition.name)}));
+      sources.back()->start();
+    } catch (Fault& fault) {
+      fault.locate(definition.name);
+      throw;
+    }
+  }
+
+  Configuration configuration;
+  Budget budget;
+  asio::io_context io{1};
+  asio::executor_work_guard<asio::io_context::executor_type> busy{io.get_executor()};
+  std::stop_source stopping;
+  std::stop_source abandon;
+  std::unique_ptr<Store> store;
+  Services services;
+  std::deque<Channel> channels;
+  std::vector<std::unique_ptr<Source>> sources;
+  Crew crew;
+};
+
+Engine::Engine(Configuration configuration, const Clock& clock, const Log& log)
+    : parts_(std::make_unique<Parts>(std::move(configuration), clock, log)) {
+  Parts& parts = *parts_;
+  const auto queues = plan_queues(parts.configuration, *parts.store);
+  for (const ChannelDefinition& definition : parts.configuration.channels) {
+    if (definition.enabled) {
+      parts.open_source(definition, parts.channels.emplace_back(parts.services, definition, queues));
+    }
+  }
+  try {
+    for (Channel& channel : parts.channels) {
+      channel.start(parts.crew);
+    }
+    parts.crew.start("sources", [&parts] { parts.io.run(); });
+  } catch (const std::system_error& error) {
+    stop();
+    throw Fault("cannot start a thread for each lane", error.what());
+  }
+}
+
+Engine::~Engine() { stop(); }
+
+bool Engine::stop() {
+  Parts& parts = *parts_;
+  if (parts.stopping.request_stop()) {
+    asio::post(parts.io, [&parts] {
+      for (const auto& source : parts.sources) {
+        source->stop();
+      }
+      parts.busy.reset();
+    });
+  }
+  if (parts.crew.finish_within(parts.configuration.stop_timeout)) {
+    return true;
+  }
+  parts.services.log.warn(
+      "stop_timeout has passed; a message whose reply is still awaited is sent again at the next start");
+  parts.abandon.request_stop();
+  return parts.crew.finish_within(kLastWait);
+}
+
+}  // namespace levity

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "channels/definition.hpp"
+#include "channels/runtime/inbox.hpp"
+
+namespace levity {
+
+/// A queue's memory in the store, with what one run has added to it.
+class QueueMemory final : public Memory {
+ public:
+  QueueMemory(Store& store, QueueId queue) : store_(store), queue_(queue) {}
+
+  std::optional<std::string> recall(const std::string& key) override { return store_.recall(queue_, key); }
+  void remember(std::string key, std::string value, Time until) override {
+    added.push_back({queue_, std::move(key), std::move(value), until});
+  }
+
+  std::vector<StateEntry> added;
+
+ private:
+  Store& store_;
+  QueueId queue_;
+};
+
+/// What the lanes of channels and of destinations have in common. Each lane works on a thread of its own.
+class Lane {
+ public:
+  Lane(Services& services, const ChannelDefinition& channel, const std::string& queue_name, LaneKey key,
+       Sequence stored_through);
+  virtual ~Lane() = default;
+
+  Inbox& inbox() { return inbox_; }
+  LaneKey key() const { return key_; }
+
+  enum class Until : std::uint8_t { kStopped, kEmpty };
+  void run(Until until = Until::kStopped);
+
+ protected:
+  /// Does some work, and returns false if there was none. After TryLater it is called again, and must carry on.
+  virtual bool work() = 0;
+
+  /// Runs steps, and returns what went wrong if they fail. A ticket whose steps have been running each time that the
+  /// process died is failed without them.
+  std::optional<Fault> guarded(const Ticket& ticket, FunctionRef<void()> steps);
+
+  Outcome outcome(const Ticket& ticket, Part part, Status status, std::string cause = {},
+                  std::string detail = {}) const;
+  void log_set_aside(const Outcome& outcome) const;
+
+  /// Waits before the next try at something that is unavailable, and logs the cause when it is new.
+  void back_off(const std::string& cause);
+  /// Ends a spell of backing off.
+  void recovered();
+
+  bool stopping() const { return services_.stopping.stop_requested(); }
+
+  Services& services_;
+  const ChannelDefinition& channel_;
+  Log log_;
+  std::unique_ptr<Position> position_;
+
+ private:
+  LaneKey key_;
+  Inbox inbox_;
+  BackOff back_off_;
+  std::string waiting_for_;
+};
+
+}  // namespace levity
