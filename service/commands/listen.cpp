@@ -1,0 +1,65 @@
+#include <unistd.h>
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/post.hpp>
+#include <csignal>
+#include <thread>
+
+#include "service/loading.hpp"
+#include "service/signals.hpp"
+#include "service/terminal.hpp"
+
+namespace levity::cli {
+namespace {
+
+/// Prints in place of storing.
+class Printer final : public Intake {
+ public:
+  Printer(boost::asio::io_context& io, bool raw) : io_(io), raw_(raw) {}
+
+  void submit(std::vector<Arrival> arrivals, Reply reply) override {
+    Receipt receipt{true, count_ + 1};
+    count_ += arrivals.size();
+    try {
+      for (const Arrival& arrival : arrivals) {
+        print(raw_ ? *arrival.content : as_lines(*arrival.content) + '\n');
+      }
+      flush_results();
+    } catch (const std::system_error& error) {
+      receipt = {.cause = error.what()};
+      ::kill(::getpid(), SIGTERM);
+    }
+    boost::asio::post(io_, [receipt, reply = std::move(reply)] { reply(receipt); });
+  }
+
+ private:
+  boost::asio::io_context& io_;
+  bool raw_;
+  MessageId count_ = 0;
+};
+
+int listen(const Arguments& arguments, const Registry& registry) {
+  const auto [component, address] = component_for(arguments.one("URL"), registry.sources);
+  const SourceFactory factory = component.make(options_from({{"listen", address}}, component.spec, registry));
+  prepare_to_serve();
+  Budget budget;
+  boost::asio::io_context io{1};
+  Printer printer(io, arguments.has("--raw"));
+  const auto source = factory({io, printer, budget, {}, system_time, make_log()});
+  source->start();
+  const std::jthread serving([&io] { io.run(); });
+  await_stop_signal();
+  boost::asio::post(io, [&source] { source->stop(); });
+  return kSuccess;
+}
+
+}  // namespace
+
+Command listen_command() {
+  return {"listen",
+          "Receive messages, print them and acknowledge them, until interrupted. Nothing is stored.",
+          {{"URL", "Such as mllp://127.0.0.1:6662."}, {"--raw", "Print the bytes as they came, not a segment a line."}},
+          listen};
+}
+
+}  // namespace levity::cli

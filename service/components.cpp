@@ -1,0 +1,32 @@
+#include "service/components.hpp"
+
+#include "adapters/adapters.hpp"
+#include "parsers/hl7/format.hpp"
+#include "transformers/transformers.hpp"
+
+namespace levity {
+
+Registry all_components() {
+  Registry registry;
+  registry.formats = {
+      {"hl7", hl7::format()},
+  };
+  registry.sources = {
+      adapters::mllp_source(),
+  };
+  registry.steps = {
+      transformers::filter(),   transformers::set(),
+      transformers::erase(),    transformers::insert(),
+      transformers::renumber(), transformers::map(),
+      transformers::each(),     transformers::choose(),
+      transformers::split(),    transformers::build(registry.formats),
+      transformers::use(),      transformers::dedupe(),
+  };
+  registry.destinations = {
+      adapters::mllp_destination(),
+      adapters::file_destination(),
+  };
+  return registry;
+}
+
+}  // namespace levity
