@@ -1,0 +1,2 @@
+# Settings for the whole engine. docs/reference/options.md lists them.
+data: data
