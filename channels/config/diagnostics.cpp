@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <tuple>
 
 #include "engine/support/text.hpp"
@@ -32,7 +33,7 @@ std::string Diagnostic::render() const {
   constexpr std::size_t kWidest = 300;
   std::string text = fmt::format("{}:{}:{}: {}: {}\n", place.file->path, place.line(), place.column(),
                                  severity == Severity::kError ? "error" : "warning", cause);
-  if (!secret && !place.line_text().empty() && place.column() < kWidest) {
+  if (!secret && !place.file->secret && !place.line_text().empty() && place.column() < kWidest) {
     text += fmt::format("{:5} | {}\n      | {:>{}}\n", place.line(), shorten(place.line_text(), kWidest), "^",
                         place.column());
   }
@@ -40,6 +41,10 @@ std::string Diagnostic::render() const {
 }
 
 void Diagnostics::add(Diagnostic diagnostic) {
+  for (const std::string& secret : secrets_) {
+    boost::replace_all(diagnostic.cause, secret, "[secret]");
+    boost::replace_all(diagnostic.fix, secret, "[secret]");
+  }
   errors_ += diagnostic.severity == Diagnostic::Severity::kError ? 1 : 0;
   all_.push_back(std::move(diagnostic));
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,8 @@ struct SourceFile {
   std::string path;
   std::string short_path;
   std::string text;
+  /// Any line may hold a secret, so none is shown.
+  bool secret = false;
 };
 
 struct Place {
@@ -43,12 +46,16 @@ class Diagnostics {
  public:
   void add(Diagnostic diagnostic);
 
+  /// Keeps a secret out of all that is added from now on.
+  void conceal(const std::string& secret) { secrets_.insert(secret); }
+
   std::size_t errors() const { return errors_; }
   /// By file and line, each once.
   std::vector<Diagnostic> sorted() const;
 
  private:
   std::vector<Diagnostic> all_;
+  std::set<std::string> secrets_;
   std::size_t errors_ = 0;
 };
 

@@ -7,8 +7,7 @@
 
 namespace levity::config {
 
-/// Reads an option whose value is one piece of text that holds no expression. Throws Fault, which never quotes the
-/// text, because that may have come from a secret.
+/// Reads an option whose value is one piece of text that holds no expression. Throws Fault.
 std::any read_scalar(const OptionSpec& spec, const std::string& text);
 
 }  // namespace levity::config

@@ -52,12 +52,12 @@ std::string Workspace::read_bytes(const fs::path& path) {
   return bytes;
 }
 
-std::optional<Node> Workspace::read_yaml(const fs::path& path) {
+std::optional<Node> Workspace::read_yaml(const fs::path& path, bool secret) {
   std::string text = apply_byte_order_mark(read_bytes(path));
   boost::replace_all(text, "\r\n", "\n");
   std::ranges::replace(text, '\r', '\n');
-  const auto file =
-      std::make_shared<const SourceFile>(path.lexically_normal(), path.lexically_proximate(root_), std::move(text));
+  const auto file = std::make_shared<const SourceFile>(path.lexically_normal(), path.lexically_proximate(root_),
+                                                       std::move(text), secret);
   bool readable = true;
   for_each_piece(file->text, '\n', [&](std::string_view line) {
     if (readable && (!is_utf8(line) || line.find('\0') != std::string_view::npos)) {
@@ -86,17 +86,14 @@ void Workspace::use_environment(const std::string& name) {
   }
   environment_name_ = name;
   const ConfigVersion before = version;
-  const Node variables = read_yaml(files.at(name)).value_or(Node{.blank = true});
+  const Node variables = read_yaml(files.at(name), true).value_or(Node{.blank = true});
   version = before;  // Only the variables that a channel uses count towards its version.
   if (!variables.is_map() && !variables.blank) {
-    diagnostics_.add({.place = variables.place, .cause = "expected lines of NAME: value", .secret = true});
+    diagnostics_.add({variables.place, "expected lines of NAME: value"});
   }
   for (std::size_t i = 0; i < variables.keys.size(); ++i) {
     if (variables.items[i].kind != Node::Kind::kScalar) {
-      diagnostics_.add({.place = variables.items[i].place,
-                        .cause = "expected text",
-                        .fix = "put the value in single quotes",
-                        .secret = true});
+      diagnostics_.add({variables.items[i].place, "expected text", "put the value in single quotes"});
     }
     variables_[variables.keys[i].text] = variables.items[i].text;
   }
@@ -118,7 +115,7 @@ std::string Workspace::environment(const std::string& name) {
   return text;
 }
 
-std::string Workspace::secret(const std::string& name) const {
+std::string Workspace::secret(const std::string& name) {
   if (name.empty() || name.starts_with('.') || name.find('/') != std::string::npos) {
     throw Fault("a secret's name must be a plain file name");
   }
@@ -126,6 +123,7 @@ std::string Workspace::secret(const std::string& name) const {
   const bool from_systemd = credentials && fs::exists(fs::path(*credentials) / name);
   std::string value = read_named((from_systemd ? fs::path(*credentials) : root_ / "secrets") / name);
   value.erase(value.find_last_not_of("\r\n") + 1);
+  diagnostics_.conceal(value);
   return value;
 }
 

@@ -28,10 +28,10 @@ class Workspace {
   std::map<std::string, std::filesystem::path> yaml_files(const std::string& folder) const;
 
   /// These four throw Fault.
-  std::optional<Node> read_yaml(const std::filesystem::path& path);
+  std::optional<Node> read_yaml(const std::filesystem::path& path, bool secret = false);
   std::string read_bytes(const std::filesystem::path& path);
   std::string environment(const std::string& name);
-  std::string secret(const std::string& name) const;
+  std::string secret(const std::string& name);
 
   /// For compiling expressions. They refer to this workspace.
   Names names(const Registry& registry);

@@ -10,6 +10,7 @@
 #include <set>
 #include <sstream>
 
+#include "engine/support/charset.hpp"
 #include "engine/support/text.hpp"
 
 namespace levity::config {
@@ -80,6 +81,7 @@ class Builder final : public YAML::EventHandler {
     if (tag == "?") {
       check_comment(end_of(node));
     }
+    check_quotes(node);
     add(std::move(node), mark, anchor);
   }
 
@@ -130,6 +132,26 @@ class Builder final : public YAML::EventHandler {
     if (at(place.offset) == '!') {
       diagnostics_.add({place, "YAML takes `!` here for a tag, and would drop it",
                         "in a condition, write `not`; otherwise put the value in single quotes"});
+    }
+  }
+
+  /// yaml-cpp lets an open quote swallow the rest of the file, and writes \_ and \N as bytes that are not UTF-8.
+  void check_quotes(const Node& scalar) {
+    const char quote = at(scalar.place.offset);
+    if (quote != '"' && quote != '\'') {
+      return;
+    }
+    std::size_t next = scalar.place.offset + 1;
+    const auto starts_escape = [&] {
+      return quote == '"' ? at(next) == '\\' : at(next) == quote && at(next + 1) == quote;
+    };
+    while (next < text_.size() && (at(next) != quote || starts_escape())) {
+      next += starts_escape() ? 2 : 1;
+    }
+    if (next >= text_.size()) {
+      diagnostics_.add({scalar.place, "this quote is never closed"});
+    } else if (!is_utf8(scalar.text)) {
+      diagnostics_.add({scalar.place, "in double quotes, YAML takes a backslash for its own escape", kQuoteIt});
     }
   }
 
