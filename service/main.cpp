@@ -2,6 +2,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "engine/support/text.hpp"
 #include "service/command.hpp"
 #include "service/components.hpp"
 #include "service/terminal.hpp"
@@ -45,12 +46,24 @@ void add_commands(CLI::App& parent, const std::vector<Command>& commands, Invoca
   }
 }
 
+void require_known(const std::string& name, const std::vector<Command>& commands, const CLI::App& app) {
+  std::vector<std::string> known;
+  std::ranges::transform(commands, std::back_inserter(known), &Command::name);
+  if (std::ranges::find(known, name) == known.end()) {
+    throw UsageError(name.empty() ? "name a command\n\n" + app.help()
+                                  : "unknown command " + quote(name) + "; " + suggest(name, known));
+  }
+}
+
 int run(int argc, char** argv) {
   const std::vector<Command> commands = all_commands();
   CLI::App app("Levity, a healthcare integration engine", "levity");
   app.set_version_flag("--version", "levity " LEVITY_VERSION);
   Invocation invocation;
   add_commands(app, commands, invocation);
+  if (const std::string name = argc > 1 ? argv[1] : ""; !name.starts_with('-')) {
+    require_known(name, commands, app);
+  }
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -3,9 +3,9 @@
 #include <map>
 #include <set>
 #include <string>
-#include <vector>
 
 #include "engine/run.hpp"
+#include "service/changes.hpp"
 
 namespace levity::cli {
 
@@ -23,10 +23,6 @@ class Tracer final : public Observer {
   void begin(const std::string& title);
 
  private:
-  using Snapshot = std::vector<std::pair<std::string, std::string>>;
-
-  static Snapshot snapshot_of(Message& message);
-
   std::string place_;
   bool shows_changes_;
   std::set<std::string> warned_;

@@ -1,0 +1,86 @@
+#include "service/changes.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/erase.hpp>
+#include <unordered_map>
+
+#include "engine/support/text.hpp"
+#include "service/terminal.hpp"
+
+namespace levity::cli {
+namespace {
+
+std::string cut(const std::string& text) {
+  constexpr std::size_t kWidest = 100;
+  return text.size() > kWidest ? std::string(shorten(text, kWidest)) + "..." : text;
+}
+
+std::string shown(const Value& value) { return value.is<Value::Binary>() ? quote(value.bytes()) : value.json(); }
+
+/// `PID[1]-5[1].1.1` as one would write it: `PID-5.1`.
+std::string short_path(const std::string& path) {
+  return boost::erase_all_copy(path.substr(0, path.size() - (path.ends_with(".1") ? 2 : 0)), "[1]");
+}
+
+void compare_values(const TextPairs& before, const TextPairs& after, std::vector<std::string>& changes) {
+  std::unordered_map<std::string, std::string> old(before.begin(), before.end());
+  for (const auto& [path, value] : after) {
+    if (const auto was = old.extract(path); was.empty() || was.mapped() != value) {
+      changes.push_back(fmt::format("{}: {} -> {}", path, was.empty() ? "empty" : cut(was.mapped()), cut(value)));
+    }
+  }
+  for (const auto& [path, value] : before) {
+    if (old.contains(path)) {
+      changes.push_back(fmt::format("{}: {} -> empty", path, cut(value)));
+    }
+  }
+}
+
+/// Lists the lines that `others` lacks, each after `mark`.
+void list_missing(const std::vector<std::string>& lines, const std::vector<std::string>& others, std::string_view mark,
+                  std::vector<std::string>& changes) {
+  std::unordered_map<std::string_view, int> available;
+  for (const std::string& line : others) {
+    ++available[line];
+  }
+  for (const std::string& line : lines) {
+    if (--available[line] < 0) {
+      changes.push_back(fmt::format("{} {}", mark, cut(line)));
+    }
+  }
+}
+
+}  // namespace
+
+Snapshot Snapshot::of(Message& message) {
+  Snapshot snapshot;
+  for_each_piece(trim(as_lines(*message.document->bytes())), '\n',
+                 [&](std::string_view line) { snapshot.lines.emplace_back(line); });
+  message.document->leaves([&](const std::string& path, const Value& value) {
+    snapshot.leaves.emplace_back(short_path(path), shown(value));
+  });
+  for (const auto& [name, value] : message.variables) {
+    snapshot.variables.emplace_back("var." + name, shown(value));
+  }
+  return snapshot;
+}
+
+std::vector<std::string> changes_between(const Snapshot& before, const Snapshot& after) {
+  const auto name = [](const std::string& line) { return line.substr(0, 3); };
+  std::vector<std::string> changes;
+  list_missing(before.lines, after.lines, "-", changes);
+  list_missing(after.lines, before.lines, "+", changes);
+  if (changes.empty() && before.lines != after.lines) {
+    changes.emplace_back("the order is now:");
+    list_missing(after.lines, {}, " ", changes);
+  } else if (std::ranges::equal(before.lines, after.lines, {}, name, name) && before.leaves != after.leaves) {
+    changes.clear();
+    compare_values(before.leaves, after.leaves, changes);
+  }
+  compare_values(before.variables, after.variables, changes);
+  return changes;
+}
+
+}  // namespace levity::cli
