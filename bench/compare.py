@@ -64,7 +64,8 @@ def measure_start() -> None:
     with tempfile.TemporaryDirectory(dir=BUILD) as scratch:
         for title in ("a new data folder", "an existing one"):
             runs = [start_once(Path(scratch) / str(index)) for index in range(ROUNDS)]
-            ready, resident = map(statistics.median, zip(*runs))
+            ready = statistics.median(run[0] for run in runs)
+            resident = statistics.median(run[1] for run in runs)
             print(f"start to first ACK, with {title}: {ready * 1000:.0f} ms; then idle in {resident:.1f} MiB")
 
 

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-ALLOWED = {
+ALLOWED: dict[str, set[str]] = {
     "engine": set(),
     "parsers": {"engine"},
     "transformers": {"engine", "parsers"},

@@ -37,6 +37,9 @@ std::string Diagnostic::render() const {
     text += fmt::format("{:5} | {}\n      | {:>{}}\n", place.line(), shorten(place.line_text(), kWidest), "^",
                         place.column());
   }
+  if (place.line_text().find("\u00A0") != std::string_view::npos) {
+    text += "      = this line has a no-break space, as pasted text often does; YAML does not take it for a space\n";
+  }
   return fix.empty() ? text : text + "      = " + fix + '\n';
 }
 

@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "channels/pipeline.hpp"
 #include "engine/support/text.hpp"
 #include "service/inputs.hpp"

@@ -7,7 +7,8 @@ import pytest
 from harness import LEVITY, levity
 from peers import ack, field, message, unused_port
 
-TWO = message("A", "PID|1||1~2||Ash^Ann|||\"\"", "NTE|1||one\\.br\\two") + message("B", "PID|1||3||Birch", kind="ORU^R01")
+TWO = (message("A", "PID|1||1~2||Ash^Ann|||\"\"", "NTE|1||one\\.br\\two")
+       + message("B", "PID|1||3||Birch", kind="ORU^R01"))
 LATIN = message("L").replace(b"Example", b"M\xfcller")
 CHANNEL = """
     steps:

@@ -49,6 +49,7 @@ TEST(Yaml, WhatWouldChangeInSilenceIsAnErrorAtItsPlace) {
       {"PID-5: \"open", "4:14", "never closed"},
       {"PID-5: 'it''s", "4:14", "never closed"},
       {R"(PID-5: "\N")", "4:14", "its own escape"},
+      {"PID-5:\u00A0x", "4:7", "no-break space"},
       {"PID-5: [x]", "4:14", "single quotes"},
       {"NTE-3: Note: x", "4:18", "quote the value"},
       {"PID-5: *x", "4:14", "quote the value"},
