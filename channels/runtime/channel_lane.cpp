@@ -36,19 +36,13 @@ void ChannelLane::process(const Job& job) {
     }
   }
   if (fault) {
-    progress.outcomes.push_back(outcome(ticket, {}, Status::kSetAside, fault->cause(), fault->detail()));
+    progress.outcomes.push_back(ending(ticket, Status::kSetAside, fault->cause(), fault->detail()));
   } else if (result.messages.empty()) {
-    progress.outcomes.push_back(outcome(ticket, {}, Status::kFiltered, result.dropped_by));
+    progress.outcomes.push_back(ending(ticket, Status::kFiltered, result.dropped_by));
   } else if (handovers.empty() && progress.outcomes.empty()) {
     // A channel with no destinations only stores. If it has some and none takes the message, someone should know.
     const Status status = channel_.destinations.empty() ? Status::kFiltered : Status::kSetAside;
-    progress.outcomes.push_back(outcome(ticket, {}, status, "no destination is enabled for it"));
-    progress.outcomes.back().queue = ticket.only == 0 ? key().queue : ticket.only;
-  }
-  for (const Outcome& each : progress.outcomes) {
-    if (each.status == Status::kSetAside) {
-      log_set_aside(each);
-    }
+    progress.outcomes.push_back(ending(ticket, status, "no destination is enabled for it"));
   }
   for (const Handover& handover : handovers) {
     progress.issued.push_back(handover.ticket);
@@ -56,8 +50,16 @@ void ChannelLane::process(const Job& job) {
   if (!fault) {
     progress.state = std::move(memory.added);
   }
-  services_.store.record(std::move(progress), services_.stopping);
+  record(std::move(progress));
   hand_over(job, result.messages, handovers);
+}
+
+Outcome ChannelLane::ending(const Ticket& ticket, Status status, std::string cause, std::string detail) const {
+  Outcome ended = outcome(ticket, {}, status, std::move(cause), std::move(detail));
+  if (ticket.only != 0) {
+    ended.queue = ticket.only;
+  }
+  return ended;
 }
 
 void ChannelLane::address(const Route& route, const Job& job, std::vector<Message>& outputs,
@@ -93,11 +95,6 @@ void ChannelLane::address(const Route& route, const Job& job, std::vector<Messag
 
 void ChannelLane::hand_over(const Job& job, std::vector<Message>& outputs, std::vector<Handover>& handovers) {
   for (Handover& handover : handovers) {
-    if (job.ticket.sequence != job.ticket.message) {
-      // A retry must know which parts were delivered before, and only the store can tell.
-      handover.lane->inbox().offer_stored(job.ticket.sequence);
-      continue;
-    }
     Work work{{std::move(handover.ticket), job.message}};
     const auto add = [&](Message& output) {
       work.inputs.push_back(&handover == &handovers.back() ? std::move(output) : output.copy());

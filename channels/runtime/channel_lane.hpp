@@ -28,6 +28,8 @@ class ChannelLane final : public Lane {
 
   bool work() override;
   void process(const Job& job);
+  /// The outcome of a message that goes no further. That of a retry for one destination stays in its queue.
+  Outcome ending(const Ticket& ticket, Status status, std::string cause, std::string detail = {}) const;
   /// Chooses the lane for each of the channel's outputs.
   void address(const Route& route, const Job& job, std::vector<Message>& outputs, std::vector<Handover>& handovers,
                Progress& progress);

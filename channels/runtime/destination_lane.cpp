@@ -4,55 +4,13 @@
 
 #include <algorithm>
 #include <list>
-#include <map>
 #include <utility>
 
+#include "channels/runtime/history.hpp"
 #include "channels/runtime/verdict.hpp"
 #include "engine/support/text.hpp"
 
 namespace levity {
-namespace {
-
-/// The store cannot hold more in one piece.
-constexpr std::size_t kLargestOutput = 900 * kMiB;
-
-/// What became of a ticket's parts before this process took it up.
-class History {
- public:
-  explicit History(const Job& job) {
-    for (const Outcome& outcome : job.earlier) {
-      if (outcome.status == Status::kDelivered || outcome.sequence == job.ticket.sequence) {
-        known_[outcome.part] = &outcome;
-      }
-    }
-  }
-
-  /// Returns false for a part that is done. One that is not takes over its count of attempts.
-  bool resume(Outcome& part) {
-    const auto found = known_.extract(part.part);
-    if (found.empty()) {
-      return true;
-    }
-    part.attempts = found.mapped()->attempts;
-    part.refusals = found.mapped()->refusals;
-    part.first_tried = found.mapped()->first_tried;
-    return found.mapped()->status == Status::kWaiting || found.mapped()->status == Status::kSuperseded;
-  }
-
-  /// Closes the records of waiting parts that the steps no longer give.
-  void supersede_rest(Progress& progress) const {
-    for (const auto& [part, outcome] : known_) {
-      if (outcome->status == Status::kWaiting) {
-        progress.outcomes.emplace_back(*outcome).status = Status::kSuperseded;
-      }
-    }
-  }
-
- private:
-  std::map<Part, const Outcome*> known_;
-};
-
-}  // namespace
 
 DestinationLane::DestinationLane(Services& services, const ChannelDefinition& channel, QueueId channel_queue,
                                  const DestinationDefinition& destination, LaneKey key, Sequence stored_through)
@@ -65,11 +23,14 @@ DestinationLane::DestinationLane(Services& services, const ChannelDefinition& ch
 
 bool DestinationLane::work() {
   if (!destination_) {
-    destination_ = definition_.factory.open({log_, services_.stopping, services_.abandon});
+    open_destination();
   }
-  while (items_.size() < destination_->batch_size() && (current_ || (current_ = inbox().take()))) {
-    expand(*current_);
-    current_.reset();
+  try {
+    gather();
+  } catch (const TryLater&) {
+    if (items_.empty()) {
+      throw;  // Otherwise what stands before it goes first.
+    }
   }
   if (items_.empty()) {
     return false;
@@ -82,9 +43,54 @@ bool DestinationLane::work() {
   return true;
 }
 
+void DestinationLane::open_destination() {
+  try {
+    destination_ = definition_.factory.open({log_, services_.stopping, services_.abandon});
+  } catch (const Fault& fault) {
+    throw TryLater(fault.cause());
+  }
+}
+
+void DestinationLane::gather() {
+  while (items_.size() < destination_->batch_size()) {
+    // It may be set aside for crashing the engine. That must be on record before the next can crash it.
+    if (!items_.empty() && items_.back().outcome.status == Status::kSetAside) {
+      return;
+    }
+    if (!current_) {
+      current_ = inbox().take();
+    }
+    if (!current_ || (current_->job.ticket.is_retry() && !refresh_history(current_->job))) {
+      return;
+    }
+    expand(*current_);
+    current_.reset();
+  }
+}
+
+bool DestinationLane::refresh_history(Job& job) {
+  if (!items_.empty() || !services_.store.sync(services_.stopping)) {
+    return false;
+  }
+  for (Job& stored : services_.store.read(key(), job.ticket.sequence - 1, job.ticket.sequence)) {
+    job.earlier = std::move(stored.earlier);
+  }
+  return true;
+}
+
+std::vector<const StateEntry*> DestinationLane::unrecorded_state() const {
+  std::vector<const StateEntry*> entries;
+  for (const Item& item : items_) {
+    for (const StateEntry& entry : item.also.state) {
+      entries.push_back(&entry);
+    }
+  }
+  return entries;
+}
+
 void DestinationLane::expand(Work& work) {
   const Job& job = work.job;
-  QueueMemory memory(services_.store, key().queue);
+  QueueMemory memory(services_.store, key().queue, unrecorded_state());
   std::vector<Item> items = run_steps(work, memory);
   Progress progress{.state = std::move(memory.added)};
   History history(job);
@@ -92,7 +98,7 @@ void DestinationLane::expand(Work& work) {
   history.supersede_rest(progress);
   if (items.empty()) {
     progress.finished = {job.ticket};
-    services_.store.record(std::move(progress), services_.stopping);
+    record(std::move(progress));
     return;
   }
   items.front().also = std::move(progress);
@@ -167,7 +173,7 @@ bool DestinationLane::serialise(Item& item) {
   Outcome& outcome = item.outcome;
   const auto fault = guarded({key(), outcome.sequence}, [&] {
     Bytes bytes = outcome.sent ? outcome.sent : item.message.document->bytes();
-    if (bytes->size() > kLargestOutput) {
+    if (bytes->size() > kLargestContent) {
       throw Fault("the steps made it larger than 900 MiB");
     }
     outcome.sent_unchanged = *bytes == *item.origin->content;
@@ -176,6 +182,7 @@ bool DestinationLane::serialise(Item& item) {
   if (fault) {
     outcome.status = Status::kSetAside;
     outcome.cause = fault->cause();
+    outcome.detail = fault->detail();
   }
   return !fault;
 }
@@ -190,11 +197,30 @@ void DestinationLane::send() {
     runs.push_back(Pipeline(channel_, *item.origin, services_.store.epoch()).sending(definition_, item.outcome.part));
     batch.push_back({item.outcome.sent, {item.message, runs.back()}});
   }
-  for (Report& report : batch.empty() ? std::vector<Report>() : destination_->deliver(batch)) {
-    if (!take_report(std::move(report))) {
+  if (batch.empty()) {
+    return;
+  }
+  for (Report& report : deliver(batch)) {
+    if (!take_report(std::move(report)) || !settle_head()) {
       return;
     }
-    settle_head();
+  }
+}
+
+std::vector<Report> DestinationLane::deliver(std::span<const Outgoing> batch) {
+  try {
+    std::vector<Report> reports = destination_->deliver(batch);
+    if (reports.empty() || reports.size() > batch.size()) {
+      throw std::logic_error("its reports do not fit the batch");
+    }
+    return reports;
+  } catch (const Fault& fault) {
+    return {{Report::Kind::kRefused, "", fault.cause(), fault.detail()}};
+  } catch (const TryLater& later) {
+    return {{Report::Kind::kUnreachable, "", later.what()}};
+  } catch (const std::exception& error) {
+    destination_.reset();  // Its connection may be in the middle of a message.
+    return {{Report::Kind::kRefused, "", "the destination broke down", error.what()}};
   }
 }
 
@@ -212,10 +238,9 @@ bool DestinationLane::take_report(Report report) {
   if (verdict.next == kDelivered || verdict.next == kSetAside || verdict.next == kGiveUp) {
     outcome.status = verdict.next == kDelivered ? Status::kDelivered : Status::kSetAside;
     count_given_up(verdict.next == kDelivered ? 0 : given_up_ + (verdict.next == kGiveUp ? 1 : 0));
-    recovered();
     return true;
   }
-  services_.store.record({.outcomes = {outcome}}, services_.stopping);
+  record({.outcomes = {outcome}});
   if (verdict.next == kRetry) {
     pause_for(verdict.delay, services_.stopping);
     return false;
@@ -236,23 +261,15 @@ void DestinationLane::count_given_up(std::size_t count) {
   }
 }
 
-void DestinationLane::settle_head() {
+bool DestinationLane::settle_head() {
   Item item = std::move(items_.front());
   items_.pop_front();
-  const Sequence sequence = item.outcome.sequence;
-  const Part part = item.outcome.part;
-  const bool set_aside = item.outcome.status == Status::kSetAside;
-  if (set_aside) {
-    log_set_aside(item.outcome);
-  } else {
-    position_->advance(sequence, part);
+  if (item.outcome.status != Status::kSetAside) {
+    position_->advance(item.outcome.sequence, item.outcome.part);
   }
+  recovered();
   item.also.outcomes.push_back(std::move(item.outcome));
-  services_.store.record(std::move(item.also), services_.stopping);
-  // The position must not pass a refusal that the store could still forget.
-  if (set_aside && !services_.store.sync(services_.stopping)) {
-    items_.clear();
-  }
+  return record(std::move(item.also));
 }
 
 }  // namespace levity

@@ -25,7 +25,14 @@ class DestinationLane final : public Lane {
   };
 
   bool work() override;
+  void open_destination();
 
+  /// Takes work from the inbox until there are items for a batch.
+  void gather();
+  /// A retry leaves out the parts that were delivered, perhaps by the ticket just before it. Returns false if that
+  /// cannot be known yet.
+  bool refresh_history(Job& job);
+  std::vector<const StateEntry*> unrecorded_state() const;
   /// Turns the work into items, leaving out the parts that are done already.
   void expand(Work& work);
   std::vector<Item> run_steps(Work& work, QueueMemory& memory);
@@ -34,9 +41,12 @@ class DestinationLane final : public Lane {
   /// Writes out the bytes of an item. Returns false, and sets it aside, if that fails.
   bool serialise(Item& item);
   void send();
+  /// What the destination throws becomes a report on the first message.
+  std::vector<Report> deliver(std::span<const Outgoing> batch);
   /// Returns whether the head is dealt with.
   bool take_report(Report report);
-  void settle_head();
+  /// Returns false if the lane must go no further, because it is stopping.
+  bool settle_head();
   void count_given_up(std::size_t count);
 
   QueueId channel_queue_;

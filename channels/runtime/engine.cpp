@@ -14,6 +14,8 @@ namespace {
 namespace asio = boost::asio;
 
 constexpr Duration kLastWait{2000};
+/// For the last commit and the checkpoint.
+constexpr Duration kClosingWait{20'000};
 
 }  // namespace
 
@@ -34,6 +36,41 @@ struct Engine::Parts {
       fault.locate(definition.name);
       throw;
     }
+  }
+
+  void request_stop() {
+    if (!stopping.request_stop()) {
+      return;
+    }
+    asio::post(io, [this] {
+      for (const auto& source : sources) {
+        source->stop();
+      }
+      busy.reset();
+    });
+  }
+
+  bool await_threads() {
+    if (crew.finish_within(configuration.stop_timeout)) {
+      return true;
+    }
+    services.log.warn(
+        "stop_timeout has passed; a message whose reply is still awaited is sent again at the next start");
+    abandon.request_stop();
+    return crew.finish_within(kLastWait);
+  }
+
+  /// On a thread of its own, because a disk can hang.
+  bool close_store() {
+    if (!store) {
+      return true;
+    }
+    try {
+      crew.start("closing", [this] { store.reset(); });
+    } catch (const std::system_error&) {
+      store.reset();
+    }
+    return crew.finish_within(kClosingWait);
   }
 
   Configuration configuration;
@@ -72,22 +109,8 @@ Engine::Engine(Configuration configuration, const Clock& clock, const Log& log)
 Engine::~Engine() { stop(); }
 
 bool Engine::stop() {
-  Parts& parts = *parts_;
-  if (parts.stopping.request_stop()) {
-    asio::post(parts.io, [&parts] {
-      for (const auto& source : parts.sources) {
-        source->stop();
-      }
-      parts.busy.reset();
-    });
-  }
-  if (parts.crew.finish_within(parts.configuration.stop_timeout)) {
-    return true;
-  }
-  parts.services.log.warn(
-      "stop_timeout has passed; a message whose reply is still awaited is sent again at the next start");
-  parts.abandon.request_stop();
-  return parts.crew.finish_within(kLastWait);
+  parts_->request_stop();
+  return parts_->await_threads() && parts_->close_store();
 }
 
 }  // namespace levity

@@ -16,8 +16,8 @@ class Engine {
   Engine& operator=(const Engine&) = delete;
   ~Engine();
 
-  /// Takes nothing more, lets each lane finish the message in hand, and commits. A lane that is still waiting for a
-  /// reply after `stop_timeout` gives up. Returns false if a thread is stuck even then; the process must then end
+  /// Takes nothing more, lets each lane finish the message in hand, and closes the store. A lane that is still waiting
+  /// for a reply after `stop_timeout` gives up. Returns false if a thread is stuck even then; the process must then end
   /// without destroying this.
   bool stop();
 

@@ -43,14 +43,6 @@ void Inbox::offer(Work work) {
   offered_.notify_one();
 }
 
-void Inbox::offer_stored(Sequence sequence) {
-  {
-    const std::lock_guard lock(mutex_);
-    drop_through(sequence);
-  }
-  offered_.notify_one();
-}
-
 void Inbox::read_stored(Sequence through) {
   Store& store = services_.store;
   std::vector<Job> jobs = store.read(lane_, taken_through_, through);

@@ -26,8 +26,6 @@ class Inbox {
 
   /// Its ticket must have been handed to the store, and be later than all before it.
   void offer(Work work);
-  /// The same, for work that is to be read from the store.
-  void offer_stored(Sequence sequence);
 
   /// The next work, if there is some without waiting for more to arrive. Throws TryLater.
   std::optional<Work> take();

@@ -2,9 +2,16 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 namespace levity {
+
+std::optional<std::string> QueueMemory::recall(const std::string& key) {
+  const auto latest = std::find_if(unrecorded_.rbegin(), unrecorded_.rend(),
+                                   [&](const StateEntry* entry) { return entry->key == key; });
+  return latest == unrecorded_.rend() ? store_.recall(queue_, key) : (*latest)->value;
+}
 
 Lane::Lane(Services& services, const ChannelDefinition& channel, const std::string& queue_name, LaneKey key,
            Sequence stored_through)
@@ -64,8 +71,16 @@ Outcome Lane::outcome(const Ticket& ticket, Part part, Status status, std::strin
           .detail = std::move(detail)};
 }
 
-void Lane::log_set_aside(const Outcome& outcome) const {
-  log_.warn(fmt::format("message {} is set aside: {}", outcome.message, outcome.cause));
+bool Lane::record(Progress progress) {
+  bool sets_aside = false;
+  for (const Outcome& each : progress.outcomes) {
+    if (each.status == Status::kSetAside) {
+      sets_aside = true;
+      log_.warn(fmt::format("message {} is set aside: {}", each.message, each.cause));
+    }
+  }
+  services_.store.record(std::move(progress), services_.stopping);
+  return !sets_aside || services_.store.sync(services_.stopping);
 }
 
 void Lane::back_off(const std::string& cause) {

@@ -12,9 +12,11 @@ namespace levity {
 /// A queue's memory in the store, with what one run has added to it.
 class QueueMemory final : public Memory {
  public:
-  QueueMemory(Store& store, QueueId queue) : store_(store), queue_(queue) {}
+  /// `unrecorded` is what earlier runs have added and the store has not been given yet, oldest first.
+  QueueMemory(Store& store, QueueId queue, std::vector<const StateEntry*> unrecorded = {})
+      : store_(store), queue_(queue), unrecorded_(std::move(unrecorded)) {}
 
-  std::optional<std::string> recall(const std::string& key) override { return store_.recall(queue_, key); }
+  std::optional<std::string> recall(const std::string& key) override;
   void remember(std::string key, std::string value, Time until) override {
     added.push_back({queue_, std::move(key), std::move(value), until});
   }
@@ -24,6 +26,7 @@ class QueueMemory final : public Memory {
  private:
   Store& store_;
   QueueId queue_;
+  std::vector<const StateEntry*> unrecorded_;
 };
 
 /// What the lanes of channels and of destinations have in common. Each lane works on a thread of its own.
@@ -49,7 +52,10 @@ class Lane {
 
   Outcome outcome(const Ticket& ticket, Part part, Status status, std::string cause = {},
                   std::string detail = {}) const;
-  void log_set_aside(const Outcome& outcome) const;
+
+  /// Hands progress to the store. If it sets something aside, this logs that and waits for the commit, because no
+  /// position may pass a failure that the store could still forget. Returns false if stopping cut that wait short.
+  bool record(Progress progress);
 
   /// Waits before the next try at something that is unavailable, and logs the cause when it is new.
   void back_off(const std::string& cause);

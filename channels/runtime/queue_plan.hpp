@@ -9,7 +9,8 @@
 namespace levity {
 
 /// Brings the store's queues in line with a configuration, and returns them by name. New ones start with new
-/// messages. Throws Fault, and changes nothing, if a queue that has messages waiting is no longer configured.
+/// messages, and disabled ones keep what they have. Throws Fault, and changes nothing, if a queue that has messages
+/// waiting is no longer configured.
 std::map<std::string, Queue> plan_queues(const Configuration& configuration, Store& store);
 
 }  // namespace levity

@@ -59,7 +59,19 @@ class Tickets {
   std::vector<Finished> finished_;
 };
 
+void supersede(Database& database, const Outcome& outcome) {
+  const Part& part = outcome.part;
+  database.run(
+      "UPDATE outcome SET status = 'superseded' WHERE status = 'waiting' "
+      "AND (message, queue, sequence, input, inputs, output, outputs) = (?, ?, ?, ?, ?, ?, ?)",
+      outcome.message, outcome.queue, outcome.sequence, part.input, part.inputs, part.output, part.outputs);
+}
+
 void write_outcome(Database& database, const Outcome& outcome) {
+  if (outcome.status == Status::kSuperseded) {
+    supersede(database, outcome);
+    return;
+  }
   // A digest of 0 stands for the message as it came in.
   std::optional<std::uint64_t> digest;
   if (outcome.sent_unchanged) {
@@ -139,8 +151,14 @@ void commit(Database& database, const Changes& changes) {
       database.run("INSERT OR REPLACE INTO state VALUES (?, ?, ?, ?)", entry.queue, entry.key, Blob{entry.value},
                    entry.until);
     }
-    database.run("UPDATE store SET last_sequence = ?1 WHERE last_sequence < ?1", changes.last_sequence);
+    database.run("UPDATE store SET last_sequence = max(last_sequence, ?), commits = commits + 1",
+                 changes.last_sequence);
   });
+}
+
+Standing standing_of(Database& database) {
+  Query row = database.query("SELECT last_sequence, commits FROM store");
+  return row.next() ? Standing{row.integer<Sequence>(0), row.integer<std::uint64_t>(1)} : Standing();
 }
 
 void forget_expired(Database& database, Time now) {

@@ -32,8 +32,16 @@ struct Changes {
   void add(Changes later);
 };
 
+/// How far a database has come. Neither number falls, unless an older copy is put in its place.
+struct Standing {
+  Sequence last_sequence = 0;
+  std::uint64_t commits = 0;
+};
+
 /// In one transaction.
 void commit(Database& database, const Changes& changes);
+
+Standing standing_of(Database& database);
 
 /// Forgets state that is past its time and that no waiting message could still ask for.
 void forget_expired(Database& database, Time now);

@@ -14,10 +14,13 @@ constexpr std::size_t kMostUncommitted = 32 * kMiB;
 
 }  // namespace
 
-Committer::Committer(Database& database, Sequence committed, Clock clock, Log log)
-    : database_(database), clock_(std::move(clock)), log_(std::move(log)), committed_(committed), thread_([this] {
-        run();
-      }) {}
+Committer::Committer(Database& database, Clock clock, Log log)
+    : database_(database),
+      clock_(std::move(clock)),
+      log_(std::move(log)),
+      commits_(standing_of(database).commits),
+      committed_(standing_of(database).last_sequence),
+      thread_(&Committer::run, this) {}
 
 Committer::~Committer() {
   {
@@ -105,19 +108,24 @@ void Committer::run() {
   }
 }
 
+void Committer::forget_expired_if_due(const Changes& changes) {
+  const auto now = std::chrono::steady_clock::now();
+  if (now < next_expiry_) {
+    return;
+  }
+  next_expiry_ = now + kBetweenExpiries;
+  // Messages that are not committed yet may ask for state as well.
+  const Time earliest = changes.admitted.empty() ? clock_() : changes.admitted.front().message->time;
+  forget_expired(database_, earliest - kBetweenExpiries);
+}
+
 bool Committer::commit_or_give_up(const Changes& changes) {
   while (true) {
     try {
-      with_database([&](Database& database) {
-        if (const auto now = std::chrono::steady_clock::now(); now >= next_expiry_) {
-          next_expiry_ = now + kBetweenExpiries;
-          // Messages that are not committed yet may ask for state as well.
-          forget_expired(database, changes.admitted.empty()
-                                       ? clock_() - kBetweenExpiries
-                                       : changes.admitted.front().message->time - kBetweenExpiries);
-        }
-        commit(database, changes);
-      });
+      const std::lock_guard lock(database_mutex_);
+      forget_expired_if_due(changes);
+      commit(database_, changes);
+      ++commits_;
       return true;
     } catch (const TryLater& error) {
       std::unique_lock lock(mutex_);

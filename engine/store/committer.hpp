@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <map>
 #include <mutex>
@@ -21,7 +22,7 @@ class Committer {
     std::size_t uncommitted_bytes = 0;
   };
 
-  Committer(Database& database, Sequence committed, Clock clock, Log log);
+  Committer(Database& database, Clock clock, Log log);
   Committer(const Committer&) = delete;
   Committer& operator=(const Committer&) = delete;
   /// Tries once to commit what is left.
@@ -35,6 +36,9 @@ class Committer {
   bool sync(const std::stop_token& stop);
 
   std::optional<std::string> uncommitted_state(QueueId queue, const std::string& key);
+
+  /// The database's count of commits, as far as they are known to be durable.
+  const std::atomic<std::uint64_t>& commits() const { return commits_; }
 
   /// Lends the connection, between two commits.
   template <typename Work>
@@ -52,6 +56,8 @@ class Committer {
   bool has_room() const;
   void note_submission(const std::vector<StateEntry>& state);
   void run();
+  void forget_expired_if_due(const Changes& changes);
+  /// Gives up only when stopping.
   bool commit_or_give_up(const Changes& changes);
 
   Database& database_;
@@ -59,6 +65,7 @@ class Committer {
   Clock clock_;
   Log log_;
   std::chrono::steady_clock::time_point next_expiry_;
+  std::atomic<std::uint64_t> commits_;
 
   std::mutex mutex_;
   std::condition_variable work_;

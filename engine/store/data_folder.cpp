@@ -41,7 +41,7 @@ File lock_folder(const std::filesystem::path& path) {
 
 DataFolder::DataFolder(std::filesystem::path path, std::optional<std::size_t> reserve)
     : path_(std::move(path)), lock_(lock_folder(path_)), reserve_(reserve) {
-  create_folder(path_ / "lanes", kPrivateFolder);
+  create_folder(lanes(), kPrivateFolder);
   // SQLite gives its other files the permissions of this one.
   const File database(path_ / kDatabaseFile, O_RDWR | O_CREAT);
 }

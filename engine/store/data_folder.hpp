@@ -15,6 +15,7 @@ class DataFolder {
   DataFolder(std::filesystem::path path, std::optional<std::size_t> reserve);
 
   const std::filesystem::path& path() const { return path_; }
+  std::filesystem::path lanes() const { return path_ / "lanes"; }
 
   /// Whether that much can be written and still leave the reserve.
   bool has_room_for(std::size_t bytes) const;

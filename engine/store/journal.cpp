@@ -1,9 +1,13 @@
 #include "engine/store/journal.hpp"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <boost/endian/conversion.hpp>
 #include <map>
+#include <optional>
+#include <system_error>
+#include <tuple>
 #include <utility>
 
 #include "engine/support/hash.hpp"
@@ -115,6 +119,33 @@ Changes decode(Reader in) {
   return group;
 }
 
+/// The body of the record at `offset`, if a whole one is there.
+std::optional<std::string> read_body(const File& file, std::uint64_t offset, std::uint64_t epoch) {
+  const std::string head = file.read_at(offset, kHead);
+  if (head.size() < kHead) {
+    return std::nullopt;
+  }
+  Reader fields(head);
+  const std::uint64_t expected = fields.number();
+  const std::uint64_t length = fields.number();
+  if (length == 0 || length > file.size() - offset - kHead) {
+    return std::nullopt;
+  }
+  std::string checked = file.read_at(offset + kNumber, kNumber + length);
+  if (checksum(checked, epoch) != expected) {
+    return std::nullopt;
+  }
+  checked.erase(0, kNumber);
+  return checked;
+}
+
+/// A record whose sync failed can still be read back, and its sender is told to send it again. If this fails as well,
+/// the worst that can follow is a repeat.
+void try_to_withdraw(const File& file, std::uint64_t offset) {
+  const std::array<char, kHead> zeros{};
+  std::ignore = ::pwrite(file.descriptor(), zeros.data(), zeros.size(), static_cast<off_t>(offset));
+}
+
 /// Real zeros, because syncing a write into a hole or an unwritten extent also commits the file system's journal.
 /// Page by page, because the kernel writes back in units as large as the write that first made them.
 File open_allocated(const std::filesystem::path& path) {
@@ -138,26 +169,17 @@ Journal::Journal(const std::filesystem::path& folder, std::uint64_t epoch)
 Changes Journal::recover(Sequence committed) const {
   std::map<Sequence, Changes> groups;
   for (const Half& half : halves_) {
-    const std::uint64_t size = half.file.size();
     Sequence previous = 0;
-    for (std::uint64_t offset = 0; offset + kHead < size;) {
-      const std::string head = half.file.read_at(offset, kHead);
-      Reader fields(head);
-      const auto expected = fields.number();
-      const std::string checked =
-          half.file.read_at(offset + kNumber, kNumber + std::min(fields.number(), size - offset - kHead));
-      if (checked.size() == kNumber || checksum(checked, epoch_) != expected) {
-        break;
-      }
-      const Reader body(std::string_view(checked).substr(kNumber));
-      const Sequence last = Reader(body).number();
+    std::uint64_t offset = 0;
+    while (const auto body = read_body(half.file, offset, epoch_)) {
+      const Sequence last = Reader(*body).number();
       if (last <= std::exchange(previous, last)) {
         break;  // Left from an earlier pass over the file.
       }
       if (last > committed) {
-        groups[last] = decode(body);
+        groups[last] = decode(Reader(*body));
       }
-      offset += kNumber + checked.size();
+      offset += kHead + body->size();
     }
   }
   Changes all;
@@ -167,14 +189,20 @@ Changes Journal::recover(Sequence committed) const {
   return all;
 }
 
-void Journal::write(const Changes& group, Sequence committed) {
-  if (const Half& other = halves_.at(1 - current_); offset_ >= kTurn && other.last <= committed) {
-    if (other.file.size() > kLargest) {
-      other.file.resize(kAllocated);
-    }
-    current_ = 1 - current_;
-    offset_ = 0;
+void Journal::swap_if_due(Sequence committed) {
+  const Half& other = halves_.at(1 - current_);
+  if (offset_ < kTurn || other.last > committed) {
+    return;
   }
+  if (other.file.size() > kLargest) {
+    other.file.resize(kAllocated);
+  }
+  current_ = 1 - current_;
+  offset_ = 0;
+}
+
+void Journal::write(const Changes& group, Sequence committed) {
+  swap_if_due(committed);
   std::string large;
   std::string& record = group.bytes > kAllocated ? large : buffer_;
   record.reserve(group.bytes + 4 * kKiB);
@@ -184,8 +212,13 @@ void Journal::write(const Changes& group, Sequence committed) {
   store_number(record.data(), checksum(std::string_view(record).substr(kNumber), epoch_));
 
   Half& half = halves_.at(current_);
-  half.file.write_at(offset_, record);
-  half.file.sync();
+  try {
+    half.file.write_at(offset_, record);
+    half.file.sync();
+  } catch (const std::system_error&) {
+    try_to_withdraw(half.file, offset_);
+    throw;
+  }
   half.last = group.last_sequence;
   offset_ += record.size();
 }

@@ -32,6 +32,8 @@ class Journal {
     Sequence last = 0;
   };
 
+  void swap_if_due(Sequence committed);
+
   std::array<Half, 2> halves_;
   std::uint64_t epoch_;
   std::size_t current_ = 0;

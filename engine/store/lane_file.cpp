@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <utility>
@@ -25,35 +26,26 @@ struct Layout {
   /// Written in turn, so that one is whole whenever the process dies.
   struct Slot {
     Mark mark;
+    std::uint64_t commits = 0;
     std::uint64_t checksum = 0;
   };
   std::array<Slot, 2> slots;
 
   std::uint64_t epoch = 0;
+  /// The sequence whose steps are running, or 0.
   Sequence running = 0;
+  /// The last sequence that a process died in, and how many have.
   Sequence suspect = 0;
   std::uint64_t crashes = 0;
 };
 
 class LaneFile final : public Position {
  public:
-  LaneFile(const std::filesystem::path& path, std::uint64_t epoch, ConfigVersion config, Sequence last_sequence)
-      : seed_(epoch ^ config), layout_(map(path)) {
-    for (std::size_t i = 0; i < layout_->slots.size(); ++i) {
-      Layout::Slot& slot = layout_->slots.at(i);
-      if (slot.checksum != checksum_of(slot.mark) || slot.mark.sequence > last_sequence) {
-        slot = {};
-      } else if (slot.mark > left_at_) {
-        left_at_ = slot.mark;
-        next_slot_ = 1 - i;
-      }
-    }
-    if (std::exchange(layout_->epoch, epoch) != epoch) {
-      layout_->running = layout_->suspect = 0;
-    }
-    if (const Sequence died_in = std::exchange(layout_->running, 0); died_in != 0) {
-      layout_->crashes = std::exchange(layout_->suspect, died_in) == died_in ? layout_->crashes + 1 : 1;
-    }
+  LaneFile(const std::filesystem::path& path, std::uint64_t epoch, ConfigVersion config,
+           const std::atomic<std::uint64_t>& commits)
+      : seed_(epoch ^ config), commits_(commits), layout_(map(path)) {
+    read_marks();
+    count_crash(epoch);
   }
   LaneFile(const LaneFile&) = delete;
   LaneFile& operator=(const LaneFile&) = delete;
@@ -65,7 +57,8 @@ class LaneFile final : public Position {
 
   void advance(Sequence sequence, const Part& part) override {
     if (const Mark mark{sequence, part.input, part.output}; mark > left_at_) {
-      layout_->slots.at(next_slot_) = {mark, checksum_of(mark)};
+      const std::uint64_t commits = commits_;
+      layout_->slots.at(next_slot_) = {mark, commits, checksum_of(mark, commits)};
       next_slot_ = 1 - next_slot_;
     }
   }
@@ -89,21 +82,68 @@ class LaneFile final : public Position {
     return static_cast<Layout*>(address);
   }
 
-  std::uint64_t checksum_of(const Mark& mark) const {
-    return checksum({reinterpret_cast<const char*>(&mark), sizeof(mark)}, seed_);
+  void read_marks() {
+    for (std::size_t i = 0; i < layout_->slots.size(); ++i) {
+      Layout::Slot& slot = layout_->slots.at(i);
+      if (slot.checksum != checksum_of(slot.mark, slot.commits)) {
+        slot = {};
+      } else if (slot.mark > left_at_) {
+        left_at_ = slot.mark;
+        next_slot_ = 1 - i;
+      }
+    }
+  }
+
+  void count_crash(std::uint64_t epoch) {
+    if (std::exchange(layout_->epoch, epoch) != epoch) {
+      layout_->running = layout_->suspect = 0;
+    }
+    if (const Sequence died_in = std::exchange(layout_->running, 0); died_in != 0) {
+      layout_->crashes = died_in == layout_->suspect ? layout_->crashes + 1 : 1;
+      layout_->suspect = died_in;
+    }
+  }
+
+  std::uint64_t checksum_of(const Mark& mark, std::uint64_t commits) const {
+    return checksum({reinterpret_cast<const char*>(&mark), sizeof(mark)}, seed_ + commits);
   }
 
   std::uint64_t seed_;
+  const std::atomic<std::uint64_t>& commits_;
   Layout* layout_;
   Mark left_at_;
   std::size_t next_slot_ = 0;
 };
 
+/// Needs no checksum: each number in a torn slot was true at some time.
+bool is_ahead(const std::filesystem::path& path, const Standing& standing) {
+  const std::string bytes = File(path, O_RDONLY).read_at(0, sizeof(Layout));
+  Layout layout;
+  std::ranges::copy(bytes, reinterpret_cast<char*>(&layout));
+  return std::ranges::any_of(layout.slots, [&](const Layout::Slot& slot) {
+    return slot.mark.sequence > standing.last_sequence || slot.commits > standing.commits;
+  });
+}
+
 }  // namespace
 
 std::unique_ptr<Position> open_lane_file(const std::filesystem::path& path, std::uint64_t epoch, ConfigVersion config,
-                                         Sequence last_sequence) {
-  return std::make_unique<LaneFile>(path, epoch, config, last_sequence);
+                                         const std::atomic<std::uint64_t>& commits) {
+  return std::make_unique<LaneFile>(path, epoch, config, commits);
+}
+
+bool remove_lane_files_ahead_of(const Standing& standing, const std::filesystem::path& folder) {
+  bool removed = false;
+  for (const auto& file : std::filesystem::directory_iterator(folder)) {
+    if (file.is_regular_file() && is_ahead(file.path(), standing)) {
+      std::filesystem::remove(file.path());
+      removed = true;
+    }
+  }
+  if (removed) {
+    sync_folder(folder);
+  }
+  return removed;
 }
 
 }  // namespace levity::sqlite

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <iterator>
 #include <sstream>
 
 #include "engine/fault.hpp"
@@ -12,6 +13,7 @@ namespace {
 
 constexpr std::size_t kMostJobs = 512;
 constexpr std::size_t kMostJobBytes = 512 * kKiB;
+constexpr std::size_t kMostListed = 256;
 
 #define LEVITY_OUTCOME_COLUMNS                                                                                  \
   "message, queue, sequence, input, inputs, output, outputs, status, config, attempts, refusals, first_tried, " \
@@ -51,6 +53,40 @@ QueueId channel_of(Database& database, const Queue& queue) {
   return database.number("SELECT id FROM queue WHERE name = ?", queue.name.substr(0, queue.name.find('/')));
 }
 
+/// Gives a destination that is about to close tickets of its own for what its channel has not passed on yet.
+void claim_from_channel(Database& database, const Queue& queue) {
+  const QueueId channel = channel_of(database, queue);
+  database.run(
+      "INSERT INTO ticket SELECT ?1, ?3 - 1, sequence, message, '', 0, 0 FROM ticket "
+      "WHERE queue = ?2 AND sequence > (SELECT since FROM queue WHERE id = ?1) AND only IN (0, ?1)",
+      queue.id, channel, queue.first_lane);
+  database.run("DELETE FROM ticket WHERE queue = ? AND only = ?", channel, queue.id);
+}
+
+/// Fills the table `chosen` with the tickets to set aside.
+void choose(Database& database, const Queue& queue, Extent extent) {
+  if (extent == Extent::kHeadOfEachLane) {
+    database.run(
+        "INSERT INTO chosen "
+        "SELECT queue, lane, min(sequence), message, only FROM ticket WHERE queue = ? GROUP BY lane",
+        queue.id);
+    return;
+  }
+  database.run("INSERT INTO chosen SELECT queue, lane, sequence, message, only " LEVITY_WAITING, queue.id,
+               channel_of(database, queue), queue.since);
+  // The channel keeps its tickets for its other destinations, and must not pass them to this one.
+  database.run("UPDATE queue SET since = (SELECT last_sequence FROM store) WHERE id = ? AND since IS NOT NULL",
+               queue.id);
+}
+
+void check_new_name(const std::string& old_name, const std::string& name) {
+  const auto prefix = [](const std::string& whole) { return whole.substr(0, whole.rfind('/') + 1); };
+  if (prefix(name) != prefix(old_name) || name == prefix(name) || name == old_name) {
+    throw Fault(
+        "a channel's queue can take another channel's name, and a destination's another name in its own channel");
+  }
+}
+
 }  // namespace
 
 std::vector<Job> read_jobs(Database& database, LaneKey lane, Sequence after, Sequence through) {
@@ -66,8 +102,9 @@ std::vector<Job> read_jobs(Database& database, LaneKey lane, Sequence after, Seq
                rows.integer(4)},
         std::make_shared<const Received>(id, rows.time(5), pairs_from_json(rows.text(6)), share(rows.text(7))));
     bytes += job.message->content->size();
-    for (Query earlier = database.query(
-             "SELECT " LEVITY_OUTCOME_COLUMNS " FROM outcome WHERE message = ? AND queue = ?", id, lane.queue);
+    for (Query earlier = database.query("SELECT " LEVITY_OUTCOME_COLUMNS
+                                        " FROM outcome WHERE message = ? AND queue = ? ORDER BY sequence",
+                                        id, lane.queue);
          earlier.next();) {
       job.earlier.push_back(outcome_in(earlier));
     }
@@ -89,6 +126,9 @@ std::vector<Queue> list_queues(Database& database) {
 void save_queues(Database& database, std::vector<Queue>& queues) {
   database.transaction([&] {
     for (Queue& queue : queues) {
+      if (queue.id != 0 && !queue.since && is_destination(queue.name)) {
+        claim_from_channel(database, queue);
+      }
       database.run("INSERT OR REPLACE INTO queue VALUES (nullif(?, 0), ?, ?, ?, ?)", queue.id, queue.name, queue.since,
                    queue.ordering, queue.first_lane);
       queue.id = database.number("SELECT last_insert_rowid()");
@@ -120,42 +160,38 @@ std::uint64_t count_set_aside(Database& database, QueueId queue) {
       database.number("SELECT count(DISTINCT message) FROM outcome WHERE queue = ? AND status = 'set aside'", queue));
 }
 
-void list_set_aside(Database& database, QueueId queue, FunctionRef<void(const Outcome&)> visit) {
-  for (Query rows = database.query("SELECT " LEVITY_OUTCOME_COLUMNS
-                                   " FROM outcome WHERE queue = ? AND status = 'set aside' ORDER BY message",
-                                   queue);
+std::vector<Outcome> list_set_aside(Database& database, QueueId queue, MessageId after) {
+  std::vector<Outcome> outcomes;
+  for (Query rows = database.query("SELECT " LEVITY_OUTCOME_COLUMNS " FROM outcome "
+                                   "WHERE queue = ? AND status = 'set aside' AND message > ? ORDER BY message",
+                                   queue, after);
        rows.next();) {
-    visit(outcome_in(rows));
+    Outcome outcome = outcome_in(rows);
+    if (outcomes.size() >= kMostListed && outcome.message != outcomes.back().message) {
+      break;
+    }
+    outcomes.push_back(std::move(outcome));
   }
+  return outcomes;
 }
 
 std::uint64_t set_aside(Database& database, const Queue& queue, Extent extent, Time now) {
-  const bool all = extent == Extent::kAllWaiting;
   database.script("DROP TABLE IF EXISTS temp.chosen; CREATE TEMP TABLE chosen (queue, lane, sequence, message, only)");
   database.transaction([&] {
-    if (all) {
-      database.run("INSERT INTO chosen SELECT queue, lane, sequence, message, only " LEVITY_WAITING, queue.id,
-                   channel_of(database, queue), queue.since);
-      database.run("UPDATE queue SET since = (SELECT last_sequence FROM store) WHERE id = ? AND since IS NOT NULL",
-                   queue.id);
-    } else {
-      database.run(
-          "INSERT INTO chosen SELECT queue, lane, min(sequence), message, only FROM ticket WHERE queue = ? GROUP BY "
-          "lane",
-          queue.id);
-    }
+    choose(database, queue, extent);
     database.run(
-        "UPDATE outcome SET status = 'superseded' WHERE queue = ? AND status = 'waiting' AND message IN (SELECT "
-        "message FROM chosen)",
+        "UPDATE outcome SET status = 'superseded' "
+        "WHERE queue = ? AND status = 'waiting' AND message IN (SELECT message FROM chosen)",
         queue.id);
     database.run(
-        "INSERT OR REPLACE INTO outcome (message, queue, sequence, input, inputs, output, outputs, status, "
-        "first_tried, last_tried, cause) "
-        "SELECT message, ?1, sequence, 0, 0, 0, 0, 'set aside', ?2, ?2, 'set aside by command' FROM chosen",
+        "INSERT OR REPLACE INTO outcome "
+        "(message, queue, sequence, input, inputs, output, outputs, status, first_tried, last_tried, cause) "
+        "SELECT message, iif(only = 0, ?1, only), sequence, 0, 0, 0, 0, 'set aside', ?2, ?2, 'set aside by command' "
+        "FROM chosen",
         queue.id, now);
     database.run(
-        "DELETE FROM ticket WHERE (queue, lane, sequence) IN (SELECT queue, lane, sequence FROM chosen WHERE ? IN "
-        "(queue, only))",
+        "DELETE FROM ticket "
+        "WHERE (queue, lane, sequence) IN (SELECT queue, lane, sequence FROM chosen WHERE ? IN (queue, only))",
         queue.id);
   });
   return static_cast<std::uint64_t>(database.number("SELECT count(DISTINCT sequence) FROM chosen"));
@@ -165,22 +201,18 @@ std::uint64_t retry_set_aside(Database& database, const Queue& queue) {
   const std::uint64_t count = count_set_aside(database, queue.id);
   database.transaction([&] {
     database.run(
-        "INSERT INTO ticket SELECT ?2, 0, (SELECT last_sequence FROM store) + row_number() OVER (ORDER BY message), "
-        "message, '', 0, ?3 "
+        "INSERT INTO ticket "
+        "SELECT ?2, 0, (SELECT last_sequence FROM store) + row_number() OVER (ORDER BY message), message, '', 0, ?3 "
         "FROM outcome WHERE queue = ?1 AND status = 'set aside' GROUP BY message",
         queue.id, channel_of(database, queue), is_destination(queue.name) ? queue.id : 0);
     database.run("UPDATE store SET last_sequence = last_sequence + ?", count);
-    database.run("UPDATE outcome SET status = 'superseded' WHERE queue = ? AND status = 'set aside'", queue.id);
+    database.run("UPDATE outcome SET status = 'retried' WHERE queue = ? AND status = 'set aside'", queue.id);
   });
   return count;
 }
 
 void rename_queue(Database& database, const Queue& queue, const std::string& name) {
-  const auto channel = [](const std::string& whole) { return whole.substr(0, whole.find('/') + 1); };
-  if (channel(queue.name) != channel(name) || name == queue.name) {
-    throw Fault(
-        "a channel's queue can take another channel's name, and a destination's another name in its own channel");
-  }
+  check_new_name(queue.name, name);
   database.transaction([&] {
     for (const Queue& other : list_queues(database)) {
       if (other.name != name && !other.name.starts_with(name + '/')) {
@@ -193,8 +225,8 @@ void rename_queue(Database& database, const Queue& queue, const std::string& nam
       database.run("UPDATE queue SET name = name || ' #' || id, since = NULL WHERE id = ?", other.id);
     }
     database.run(
-        "UPDATE queue SET name = ?2 || substr(name, length(?1) + 1) WHERE name = ?1 OR substr(name, 1, length(?1) + 1) "
-        "= ?1 || '/'",
+        "UPDATE queue SET name = ?2 || substr(name, length(?1) + 1) "
+        "WHERE name = ?1 OR substr(name, 1, length(?1) + 1) = ?1 || '/'",
         queue.name, name);
   });
 }

@@ -16,8 +16,9 @@ std::vector<LaneBacklog> list_backlog(Database& database, QueueId queue);
 std::uint64_t count_waiting(Database& database, const Queue& queue);
 std::uint64_t count_set_aside(Database& database, QueueId queue);
 
-/// Calls `visit` for each set-aside outcome, oldest first, without what was sent.
-void list_set_aside(Database& database, QueueId queue, FunctionRef<void(const Outcome&)> visit);
+/// The set-aside outcomes of the next few messages later than `after`, without what was sent. It gives a few at a
+/// time because the write-ahead log grows for as long as a read is open.
+std::vector<Outcome> list_set_aside(Database& database, QueueId queue, MessageId after);
 
 std::uint64_t set_aside(Database& database, const Queue& queue, Extent extent, Time now);
 /// Draws sequences from the store's counter.

@@ -18,6 +18,9 @@ using ConfigVersion = std::uint64_t;
 /// The order of work. It is the message's id, except on a retry of one that was set aside, which draws a new one.
 using Sequence = std::uint64_t;
 
+/// A store holds no more than this in one piece. Sources and lanes must not give it more.
+constexpr std::size_t kLargestContent = 900 * kMiB;
+
 /// The work of a channel ("adt") or of a destination ("adt/ehr"). It is found by name.
 struct Queue {
   QueueId id = 0;
@@ -43,11 +46,13 @@ struct Ticket {
   LaneKey lane;
   Sequence sequence = 0;
   MessageId message = 0;
-  /// If the channel's steps made several messages and this lane has only some: which, and of how many.
+  /// If the channel's steps made several messages and this lane has only some: which, in order, and of how many.
   std::vector<std::uint32_t> share = {};
   std::uint32_t inputs = 0;
   /// In a channel's lane, on a retry: the one destination that it is for.
   QueueId only = 0;
+
+  bool is_retry() const { return sequence != message; }
 };
 
 /// One of the messages that steps made of a received one: the channel's steps gave `inputs`, and the destination's
@@ -69,11 +74,14 @@ enum class Status : std::uint8_t {
   kSetAside,
   /// Not a message.
   kRejected,
-  /// It was waiting or set aside, and a later outcome stands in its place.
+  /// It was waiting, and a later outcome stands in its place.
   kSuperseded,
+  /// It was set aside, and has been queued again under a new sequence.
+  kRetried,
 };
 
-/// What became of one part of a message in one queue. It replaces an earlier one with the same first four members.
+/// What became of one part of a message in one queue. It replaces an earlier one with the same first four members;
+/// "superseded" changes only the status of that one, and only if it is waiting.
 struct Outcome {
   MessageId message = 0;
   QueueId queue = 0;
@@ -122,7 +130,7 @@ struct Progress {
 struct Job {
   Ticket ticket;
   ReceivedPtr message;
-  /// This queue's outcomes so far for the message, without their content.
+  /// This queue's committed outcomes for the message when the job was read, oldest first and without their content.
   std::vector<Outcome> earlier = {};
 };
 

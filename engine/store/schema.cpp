@@ -13,8 +13,8 @@ namespace {
 
 constexpr int kApplicationId = 0x4C565459;  // "LVTY"
 
-constexpr std::array<std::string_view, 6> kStatusNames{"waiting",   "delivered", "filtered",
-                                                       "set aside", "rejected",  "superseded"};
+constexpr std::array<std::string_view, 7> kStatusNames{"waiting",  "delivered",  "filtered", "set aside",
+                                                       "rejected", "superseded", "retried"};
 
 // The first two settings take effect only before the first table exists.
 constexpr const char* kSettings = R"(
@@ -29,7 +29,8 @@ PRAGMA temp_store = memory;
 )";
 
 constexpr const char* kTables = R"(
-CREATE TABLE store (epoch INTEGER NOT NULL, last_sequence INTEGER NOT NULL, environment TEXT NOT NULL);
+CREATE TABLE store (
+  epoch INTEGER NOT NULL, last_sequence INTEGER NOT NULL, commits INTEGER NOT NULL, environment TEXT NOT NULL);
 
 CREATE TABLE queue (
   id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, since INTEGER,
@@ -97,7 +98,7 @@ void prepare(Database& database, const std::optional<std::string>& environment) 
       database.script(kTables);
       database.script(
           fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, kFormatVersion).c_str());
-      database.run("INSERT INTO store VALUES (?, 0, ?)", random_number(), environment.value_or(""));
+      database.run("INSERT INTO store VALUES (?, 0, 0, ?)", random_number(), environment.value_or(""));
     });
   }
   if (Query row = database.query("SELECT environment FROM store");

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <atomic>
 #include <utility>
 
@@ -19,23 +20,26 @@ namespace {
 /// On its way in, content is in the journal, the write-ahead log and the database.
 constexpr std::size_t kCopiesOnDisk = 3;
 
-Sequence committed_sequence(Database& database) {
-  return static_cast<Sequence>(database.number("SELECT last_sequence FROM store"));
-}
-
 std::uint64_t prepare_and_identify(Database& database, const StoreSettings& settings) {
   prepare(database, settings.environment);
   return static_cast<std::uint64_t>(database.number("SELECT epoch FROM store"));
 }
 
-Sequence recover(Database& database, const Journal& journal) {
-  if (const Changes lost = journal.recover(committed_sequence(database)); lost.last_sequence != 0) {
+/// Returns the last sequence that was given out.
+Sequence recover(Database& database, const Journal& journal, const DataFolder& folder, const Log& log) {
+  const Standing found = standing_of(database);
+  const Changes lost = journal.recover(found.last_sequence);
+  const Sequence last = std::max(found.last_sequence, lost.last_sequence);
+  if (remove_lane_files_ahead_of({last, found.commits}, folder.lanes())) {
+    log.warn("the database is older than the lanes' files, so some messages may be sent again");
+  }
+  if (last != found.last_sequence) {
     commit(database, lost);
   }
   // A killed process may have left commits that are readable and not yet durable, and the journal is about to be
   // reused.
   database.run("PRAGMA wal_checkpoint(PASSIVE)");
-  return committed_sequence(database);
+  return last;
 }
 
 class SqliteStore final : public Store {
@@ -46,9 +50,9 @@ class SqliteStore final : public Store {
         writer_(folder_.path() / kDatabaseFile, Database::Access::kWrite),
         epoch_(prepare_and_identify(writer_, settings_)),
         journal_(folder_.path(), epoch_),
-        last_sequence_(recover(writer_, journal_)),
+        last_sequence_(recover(writer_, journal_, folder_, settings_.log)),
         reader_(folder_.path() / kDatabaseFile, Database::Access::kRead),
-        committer_(writer_, last_sequence_, settings_.clock, settings_.log) {}
+        committer_(writer_, settings_.clock, settings_.log) {}
 
   std::uint64_t epoch() const override { return epoch_; }
 
@@ -77,11 +81,15 @@ class SqliteStore final : public Store {
   }
 
   std::unique_ptr<Position> position(LaneKey lane, ConfigVersion config) override {
-    return open_lane_file(folder_.path() / "lanes" / fmt::format("{}-{}", lane.queue, lane.lane), epoch_, config,
-                          last_sequence_);
+    return open_lane_file(folder_.lanes() / fmt::format("{}-{}", lane.queue, lane.lane), epoch_, config,
+                          committer_.commits());
   }
 
-  Sequence last_sequence() override { return last_sequence_; }
+  MessageId last_message() override {
+    return committer_.with_database(
+        [](Database& database) { return static_cast<MessageId>(database.number("SELECT max(id) FROM message")); });
+  }
+
   std::vector<Queue> queues() override { return committer_.with_database(list_queues); }
 
   void save(std::vector<Queue>& queues) override {
@@ -122,6 +130,19 @@ class SqliteStore final : public Store {
 
   void store_appended() {
     std::vector<Appended> appended = std::exchange(appended_, {});
+    const std::string failure = make_durable(admit(appended));
+    log_intake(failure);
+    for (const auto& [admission, done, messages] : appended) {
+      if (failure.empty()) {
+        done({true, messages.empty() ? 0 : messages.front()->id}, messages);
+      } else {
+        done({.cause = failure}, {});
+      }
+    }
+  }
+
+  /// Gives each arrival its id.
+  Changes admit(std::vector<Appended>& appended) {
     Changes group;
     const Time now = settings_.clock();
     for (auto& [admission, done, messages] : appended) {
@@ -133,19 +154,21 @@ class SqliteStore final : public Store {
       }
       group.add(Progress{.state = std::move(admission.state)});
     }
-    group.last_sequence = group.admitted.empty() ? ++last_sequence_ : group.last_sequence;
-
-    const std::string failure = make_durable(std::move(group));
-    if (failure != std::exchange(intake_failure_, failure)) {
-      failure.empty() ? settings_.log.info("accepting messages again")
-                      : settings_.log.error("refusing messages: " + failure);
+    if (group.admitted.empty()) {
+      group.last_sequence = ++last_sequence_;  // The journal tells records apart by this.
     }
-    for (const auto& [admission, done, messages] : appended) {
-      if (failure.empty()) {
-        done({true, messages.empty() ? 0 : messages.front()->id}, messages);
-      } else {
-        done({.cause = failure}, {});
-      }
+    return group;
+  }
+
+  void log_intake(const std::string& failure) {
+    if (failure == intake_failure_) {
+      return;
+    }
+    intake_failure_ = failure;
+    if (failure.empty()) {
+      settings_.log.info("accepting messages again");
+    } else {
+      settings_.log.error("refusing messages: " + failure);
     }
   }
 

@@ -65,10 +65,11 @@ class Store {
   /// A position left under another configuration is not believed.
   virtual std::unique_ptr<Position> position(LaneKey lane, ConfigVersion config) = 0;
 
-  /// The rest act on what is committed, and are for times when the queues concerned have no lanes running.
-  virtual Sequence last_sequence() = 0;
+  /// The rest act on what is committed, and are for times when nothing is appended and no lane is running.
+  virtual MessageId last_message() = 0;
   virtual std::vector<Queue> queues() = 0;
-  /// Gives those with no id one.
+  /// Gives those with no id one. A destination's queue that closes keeps all that it waits for: what is still with
+  /// its channel gets tickets in the lane just below `first_lane`, which must be empty and later than all others.
   virtual void save(std::vector<Queue>& queues) = 0;
   /// The lanes that have tickets.
   virtual std::vector<LaneBacklog> backlog(QueueId queue) = 0;

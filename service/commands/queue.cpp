@@ -57,20 +57,26 @@ int list(const Arguments& arguments, const Registry& /*registry*/) {
   return kSuccess;
 }
 
+std::string describe(const Outcome& outcome, bool json) {
+  const std::string time = Timestamp(outcome.last_tried, Zone(std::chrono::minutes(0))).iso();
+  const std::string detail = is_utf8(outcome.detail) ? outcome.detail : fmt::format("{:?}", outcome.detail);
+  if (json) {
+    return fmt::format(R"({{"message":{},"time":"{}","attempts":{},"code":{},"cause":{},"detail":{}}})",
+                       outcome.message, time, outcome.attempts, json_string(outcome.code), json_string(outcome.cause),
+                       json_string(detail));
+  }
+  return fmt::format("message {} at {}: {}", outcome.message, time, one_line(Fault(outcome.cause, detail).describe()));
+}
+
 int show(const Arguments& arguments, const Registry& /*registry*/) {
   sqlite::Database database = open_to_read(arguments);
-  sqlite::list_set_aside(
-      database, queue_named(sqlite::list_queues(database), arguments.one("QUEUE")).id, [&](const Outcome& outcome) {
-        const std::string time = Timestamp(outcome.last_tried, Zone(std::chrono::minutes(0))).iso();
-        const std::string detail = is_utf8(outcome.detail) ? outcome.detail : fmt::format("{:?}", outcome.detail);
-        print(arguments.has("--json")
-                  ? fmt::format(R"({{"message":{},"time":"{}","attempts":{},"code":{},"cause":{},"detail":{}}})",
-                                outcome.message, time, outcome.attempts, json_string(outcome.code),
-                                json_string(outcome.cause), json_string(detail))
-                  : fmt::format("message {} at {}: {}", outcome.message, time,
-                                one_line(Fault(outcome.cause, detail).describe())));
-        print("\n");
-      });
+  const QueueId queue = queue_named(sqlite::list_queues(database), arguments.one("QUEUE")).id;
+  for (auto page = sqlite::list_set_aside(database, queue, 0); !page.empty();
+       page = sqlite::list_set_aside(database, queue, page.back().message)) {
+    for (const Outcome& outcome : page) {
+      print(describe(outcome, arguments.has("--json")) + '\n');
+    }
+  }
   return kSuccess;
 }
 
