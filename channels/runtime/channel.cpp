@@ -1,5 +1,7 @@
 #include "channels/runtime/channel.hpp"
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "channels/runtime/destination_lane.hpp"

@@ -1,5 +1,6 @@
 #include "channels/runtime/channel_lane.hpp"
 
+#include <algorithm>
 #include <map>
 
 #include "channels/pipeline.hpp"

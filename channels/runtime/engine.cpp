@@ -106,7 +106,13 @@ Engine::Engine(Configuration configuration, const Clock& clock, const Log& log)
   }
 }
 
-Engine::~Engine() { stop(); }
+Engine::~Engine() {
+  try {
+    stop();
+  } catch (const std::exception&) {
+    std::terminate();  // Its threads would go on using what is about to be freed.
+  }
+}
 
 bool Engine::stop() {
   parts_->request_stop();

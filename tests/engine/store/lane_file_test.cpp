@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "engine/support/file.hpp"
 #include "tests/support/folder.hpp"
 
