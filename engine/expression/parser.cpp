@@ -17,20 +17,6 @@ using Shape = Expression::Shape;
 constexpr int kDeepest = 100;
 constexpr int kMostOperators = 2000;
 
-/// Applies `apply` to a value, or to each item if it is a list.
-template <typename Apply>
-Value for_each_item(const Value& value, Apply apply) {
-  const auto* list = value.as<Value::List>();
-  if (list == nullptr) {
-    return apply(value);
-  }
-  Value::List results;
-  for (const Value& item : *list) {
-    results.push_back(apply(item));
-  }
-  return results;
-}
-
 Expression read_variable(std::string name) {
   return Expression([name = std::move(name)](const Context& context) {
     const auto found = context.message.variables.find(name);
@@ -69,12 +55,19 @@ class Parser {
   PathPtr path() {
     const auto condition = [this] {
       const bool outer = std::exchange(itemwise_, false);
-      Expression test = single(scanner_.position(), expression());
+      const std::size_t start = scanner_.position();
+      const int paths_before = paths_;
+      Expression test = single(start, expression());
       itemwise_ = outer;
+      if (paths_ == paths_before) {
+        throw SyntaxFault(start, "brackets hold a plain number, `*`, or a condition that reads the message",
+                          "for a computed position, use item(OBX[*]-5, position)");
+      }
       return test;
     };
     for (const FormatPtr& format : names_.formats) {
       if (PathPtr found = format->compile(scanner_, condition)) {
+        ++paths_;
         return found;
       }
     }
@@ -395,16 +388,16 @@ class Parser {
   }
 
   Expression call(std::size_t start, const std::string& name) {
+    using enum Function::Takes;
     const Function& function = function_named(name);
-    const bool outer = std::exchange(itemwise_, function.takes == Function::Takes::kTests ||
-                                                    (itemwise_ && function.takes != Function::Takes::kLists));
-    const std::vector<Expression> arguments = sequence(")", function.takes == Function::Takes::kLists);
+    const bool outer = std::exchange(itemwise_, function.takes == kTests || (itemwise_ && function.takes != kLists));
+    const std::vector<Expression> arguments = sequence(")", function.takes == kLists || function.takes == kAnything);
     itemwise_ = outer;
-    if (function.takes == Function::Takes::kLists || function.takes == Function::Takes::kTests) {
+    if (function.takes == kLists || function.takes == kTests) {
       return function.bind(arguments);
     }
-    for (const Expression& argument : arguments) {
-      single(start, argument);
+    if (function.takes != kAnything) {
+      std::ranges::for_each(arguments, [&](const Expression& argument) { single(start, argument); });
     }
     return itemwise_ && !arguments.empty() ? function.bind_itemwise(arguments) : function.bind(arguments);
   }
@@ -413,6 +406,7 @@ class Parser {
   const Names& names_;
   int depth_ = 0;
   int operators_ = 0;
+  int paths_ = 0;
   /// Inside any(), all() and each(), operators and functions apply to each item of a list.
   bool itemwise_ = false;
 };

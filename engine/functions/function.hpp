@@ -20,6 +20,8 @@ struct Function {
     kValues,
     /// Single values. If the first is missing, empty or null, that is the result, so optional fields stay as they are.
     kPresent,
+    /// Single values or lists. Inside any(), all() and each(), it applies to each item of its first argument.
+    kAnything,
     kLists,
     /// A list, and inside the call operators and functions apply to each item.
     kTests,
@@ -59,6 +61,9 @@ const std::vector<FunctionGroup>& function_groups();
 
 /// Throws Fault.
 const Function& function_named(const std::string& name);
+
+/// Applies `apply` to a value, or to each item if it is a list.
+Value for_each_item(const Value& value, FunctionRef<Value(const Value&)> apply);
 
 Value::List evaluate_all(const std::vector<Expression>& expressions, const Context& context);
 

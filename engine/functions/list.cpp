@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <list>
 #include <unordered_set>
 #include <utility>
 
@@ -57,12 +58,15 @@ Value unique(const Arguments& a, const Context& /*context*/) {
   return items;
 }
 
+/// A bare date equals every time of its day, which is not the strict order that std::sort relies on. A list's own
+/// sort is safe with it.
 Value sorted(const Arguments& a, const Context& /*context*/) {
-  Value::List items = present(a[0]);
-  std::ranges::sort(items, [](const Value& left, const Value& right) {
-    return left.is<Value::Text>() && right.is<Value::Text>() ? left.text() < right.text() : order(left, right) < 0;
+  const Value::List given = present(a[0]);
+  std::list<Value> items(given.begin(), given.end());
+  items.sort([](const Value& left, const Value& right) {
+    return left.is<Value::Text>() && right.is<Value::Text>() ? left.bytes() < right.bytes() : order(left, right) < 0;
   });
-  return items;
+  return Value::List(items.begin(), items.end());
 }
 
 Value reversed(const Arguments& a, const Context& /*context*/) {

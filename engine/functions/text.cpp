@@ -82,9 +82,13 @@ Value to_ascii(const Arguments& a, const Context& /*context*/) {
   if (is_ascii(a[0].text())) {
     return a[0];
   }
+  // Outside a Greek word, mu is the prefix micro. Unicode's rule would make milligrams of micrograms.
+  constexpr const char16_t* kRules =
+      uR"(\u03BC } [:Greek:] > \u03BC; [:Greek:] { \u03BC > \u03BC; [\u03BC\u00B5] > u; ::Any-Latin; ::Latin-ASCII;)";
   UErrorCode status = U_ZERO_ERROR;
+  UParseError unused{};
   thread_local const std::unique_ptr<icu::Transliterator> latin(
-      icu::Transliterator::createInstance("Any-Latin; Latin-ASCII", UTRANS_FORWARD, status));
+      icu::Transliterator::createFromRules("ascii", kRules, UTRANS_FORWARD, unused, status));
   require_icu(latin ? status : U_MISSING_RESOURCE_ERROR);
   icu::UnicodeString text = wide(a[0].text());
   latin->transliterate(text);
@@ -150,8 +154,8 @@ FunctionGroup text_functions() {
           {"lower(text)", "In small letters.", kPresent, lower},
           {"title(text)", "Each word with a capital first.", kPresent,
            [](A a, C) -> Value { return narrow(wide(a[0].text()).toTitle(nullptr, icu::Locale::getRoot())); }},
-          {"ascii(text)", "Spelled in ASCII where Unicode has a rule for it: `Müller` becomes `Muller`.", kPresent,
-           to_ascii},
+          {"ascii(text)", "Spelled in ASCII where Unicode has a rule for it: `Müller` becomes `Muller`, and `µg` `ug`.",
+           kPresent, to_ascii},
           {"trim(text)", "Without white space at either end.", kPresent,
            [](A a, C) -> Value { return narrow(wide(a[0].text()).trim()); }},
           {"length(text)", "The number of characters. A letter with its accents is one.", kValues,

@@ -7,13 +7,17 @@ namespace {
 
 Zone implied_zone(const Context& context) { return context.message.document->zone().value_or(context.run.zone); }
 
+/// Before HL7 2.6 a time may have a second component, its degree of precision.
+std::optional<Timestamp> parse_time(std::string_view text, const Context& context) {
+  return Timestamp::parse(text.substr(0, text.find('^')), implied_zone(context));
+}
+
 Timestamp time_of(const Value& value, const Context& context) {
   if (const auto* time = value.as<Timestamp>()) {
     return *time;
   }
   const std::string text = value.text();
-  // Before HL7 2.6 a time may have a second component, its degree of precision.
-  const auto time = Timestamp::parse(std::string_view(text).substr(0, text.find('^')), implied_zone(context));
+  const auto time = parse_time(text, context);
   if (!time) {
     throw Fault("not an HL7 or ISO 8601 time; for another spelling, give time() a pattern", quote(text));
   }
@@ -53,7 +57,7 @@ FunctionGroup time_functions() {
               {"time(text, pattern?)", "Reads an HL7 or ISO 8601 time, or one in a pattern such as `\"%m/%d/%Y\"`.",
                kPresent, read_time},
               {"is_time(text)", "Whether `time` can read it without a pattern.", kValues,
-               [](A a, C c) -> Value { return Timestamp::parse(a[0].text(), implied_zone(c)).has_value(); }},
+               [](A a, C c) -> Value { return parse_time(a[0].text(), c).has_value(); }},
               {"format_time(time, pattern)", "As text, by a strftime pattern such as `\"%Y-%m-%d %H:%M%z\"`.", kPresent,
                [](A a, C c) -> Value { return time_of(a[0], c).format(a[1].text()); }},
               {"iso_time(time)", "As ISO 8601 text. A bare date stays a date.", kPresent,

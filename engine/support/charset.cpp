@@ -34,8 +34,14 @@ constexpr std::array<std::pair<std::string_view, const char*>, 11> kHl7Names{{{"
 constexpr std::array<std::pair<char16_t, char16_t>, 6> kMicrosoftAndJis{
     {{0xFF5E, 0x301C}, {0x2225, 0x2016}, {0xFF0D, 0x2212}, {0xFFE0, 0x00A2}, {0xFFE1, 0x00A3}, {0xFFE2, 0x00AC}}};
 
+/// JIS X 0201 has these two where ASCII has the backslash and the tilde. In a message they are those delimiters.
+constexpr char16_t kYen = 0xA5;
+constexpr char16_t kOverline = 0x203E;
+
+bool is_jis(std::string_view name) { return name.starts_with("ISO_2022,locale=ja"); }
+
 std::span<const std::pair<char16_t, char16_t>> corrections_for(std::string_view name) {
-  return std::span(kMicrosoftAndJis).first(name.starts_with("ISO_2022,locale=ja") ? kMicrosoftAndJis.size() : 0);
+  return std::span(kMicrosoftAndJis).first(is_jis(name) ? kMicrosoftAndJis.size() : 0);
 }
 
 std::string key_of(std::string_view name) {
@@ -55,17 +61,25 @@ icu::LocalUConverterPointer open_strict(const char* name) {
   return converter;
 }
 
+std::string corrected_utf8(const char* name, icu::UnicodeString wide) {
+  for (const auto& [in_icu, meant] : corrections_for(name)) {
+    wide.findAndReplace(in_icu, meant);
+  }
+  std::string text;
+  wide.toUTF8String(text);
+  return text;
+}
+
 std::optional<std::string> to_utf8(const char* name, std::string_view bytes) {
   UErrorCode status = U_ZERO_ERROR;
   icu::UnicodeString wide(bytes.data(), length_of(bytes), open_strict(name).getAlias(), status);
   if (failed(status)) {
     return std::nullopt;
   }
-  for (const auto& [in_icu, meant] : corrections_for(name)) {
-    wide.findAndReplace(in_icu, meant);
+  if (is_jis(name)) {
+    wide.findAndReplace(kYen, u'\\').findAndReplace(kOverline, u'~');
   }
-  std::string text;
-  return std::move(wide.toUTF8String(text));
+  return corrected_utf8(name, std::move(wide));
 }
 
 }  // namespace
@@ -144,15 +158,14 @@ std::optional<std::string> Charset::encode(std::string_view text) const {
     return std::nullopt;
   }
   bytes.resize(static_cast<std::size_t>(length));
-  return bytes;
+  // Even when strict, ICU drops invisible characters and writes some others as look-alikes.
+  return to_utf8(name_, bytes) == corrected_utf8(name_, wide) ? std::optional(std::move(bytes)) : std::nullopt;
 }
 
 std::string Charset::mask(std::string_view bytes) const {
   if (reads_as_ascii(bytes)) {
     return std::string(bytes);
   }
-  constexpr UChar32 kYen = 0xA5;  // JIS X 0201 has these two where ASCII has the backslash and the tilde.
-  constexpr UChar32 kOverline = 0x203E;
   std::string mask(bytes.size(), '\x80');
   UErrorCode status = U_ZERO_ERROR;
   const icu::LocalUConverterPointer converter(ucnv_open(name_, &status));
@@ -170,7 +183,8 @@ std::string Charset::mask(std::string_view bytes) const {
 std::string apply_byte_order_mark(std::string bytes) {
   UErrorCode status = U_ZERO_ERROR;
   std::int32_t mark_length = 0;
-  const char* name = ucnv_detectUnicodeSignature(bytes.data(), length_of(shorten(bytes, 8)), &mark_length, &status);
+  const char* name =
+      ucnv_detectUnicodeSignature(bytes.data(), length_of(std::string_view(bytes).substr(0, 8)), &mark_length, &status);
   if (name == nullptr) {
     return bytes;
   }

@@ -97,6 +97,10 @@ std::optional<Decimal> Decimal::parse(std::string_view text) {
   }
   Scaled number = Scaled::of(text);
   number.places -= static_cast<int>(*exponent);
+  const std::int64_t zeros_added = std::max(-number.places, 0);
+  if (number.places >= kLimit || std::ssize(digits) + zeros_added > kLimit) {
+    return std::nullopt;
+  }
   return Decimal(number);
 }
 

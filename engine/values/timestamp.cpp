@@ -133,6 +133,9 @@ std::optional<Timestamp> Timestamp::parse(std::string_view text, const Zone& zon
 }
 
 std::optional<Timestamp> Timestamp::parse(std::string_view text, const std::string& pattern, const Zone& zone) {
+  if (pattern.find("%Z") != std::string::npos) {
+    throw Fault("a zone's abbreviation (%Z) does not tell its offset; use %z");
+  }
   const TimeUnit precision = precision_of(pattern);
   std::string input(trim(text));
   std::string whole_pattern = pattern;

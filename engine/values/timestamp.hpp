@@ -24,7 +24,7 @@ class Timestamp {
   /// Reads HL7's `YYYY[MM[DD[HH[MM[SS[.SSSS]]]]]][+ZZZZ]`, or ISO 8601. Without an offset it is in `zone`.
   static std::optional<Timestamp> parse(std::string_view text, const Zone& zone);
 
-  /// Reads by a strptime pattern, which also gives the precision.
+  /// Reads by a strptime pattern, which also gives the precision. Throws Fault for a pattern with `%Z`.
   static std::optional<Timestamp> parse(std::string_view text, const std::string& pattern, const Zone& zone);
 
   /// In HL7's spelling, with an offset if it came with one.
