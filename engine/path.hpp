@@ -43,7 +43,7 @@ using Grouping = std::optional<std::vector<std::string>>;
 /// Where a path gives no index, `read`, `write`, `update` and `insert` mean the first. The others mean every one.
 class Path {
  public:
-  enum class Use : std::uint8_t { kWrite, kSelect, kSplit, kErase, kRenumber };
+  enum class Use : std::uint8_t { kWrite, kSelect, kSplit, kErase, kRenumber, kInsertAt };
 
   virtual ~Path() = default;
 

@@ -34,7 +34,8 @@ class Dedupe final : public Step {
     if (!key_) {
       return digest("SHA256", *context.message.document->bytes());
     }
-    std::string parts;
+    // The template itself is part of the key, so that two steps never take a control id for a patient id.
+    std::string parts = key_->source();
     bool present = false;
     key_->fill(context, [&](Pieces pieces) {
       for (const Piece& piece : pieces) {
@@ -79,11 +80,11 @@ StepComponent dedupe() {
                    "Filters a message whose key has passed within the window. The sender still gets its ACK. Keys "
                    "outlive a restart. A message whose key is all empty always passes.",
                    R"(- dedupe:
-    key: ${MSH-3}/${MSH-4}/${MSH-10}
+    key: ${MSH-3}/${MSH-4}/${required(MSH-10)}
     within: 1h)",
                    {{"key", OptionType::kTemplate, "What makes two messages the same. By default, all of their bytes."},
                     {"within", OptionType::kDuration,
-                     "The window, from the first with that key. Changing it forgets the keys.", "24h"}},
+                     "The window, from the first with that key. Changing it or `key` forgets the keys.", "24h"}},
                    "key"},
           .make = [](const Options& options) { return std::make_shared<Dedupe>(options); },
           .whole_message = true};

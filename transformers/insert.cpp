@@ -11,11 +11,10 @@ std::shared_ptr<const Step> make(const Options& options) {
   if (where != "into" && options.get<PathPtr>("into")->text() != "/") {
     throw OptionFault("into", "give only one of `before`, `after` and `into`");
   }
-  const PathPtr anchor = options.get<PathPtr>(where);
+  const PathPtr anchor = checked_path(options, where, Path::Use::kInsertAt);
   Insertion insertion;
   if (where != "into") {
     insertion.side = where == "before" ? Insertion::Side::kBefore : Insertion::Side::kAfter;
-    checked_path(options, where, Path::Use::kSelect);
   }
   if (what != "value") {
     const PathPtr source = checked_path(options, what, Path::Use::kErase);
@@ -51,7 +50,9 @@ StepComponent insert() {
         {"move", OptionType::kPath, "What to move, likewise."},
         {"before", OptionType::kPath, "Put it before this."},
         {"after", OptionType::kPath, "Put it after this, and after what this owns unless it is to join that group."},
-        {"into", OptionType::kPath, "Put it at the end of this field or group. `/` is the message.", "/"}},
+        {"into", OptionType::kPath,
+         "Put it at the end of this field, or in this group after those of its kind. `/` is the end of the message.",
+         "/"}},
        "value"},
       make};
 }

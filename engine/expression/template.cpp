@@ -4,7 +4,7 @@
 
 namespace levity {
 
-Template::Template(std::string_view text, const Names& names) {
+Template::Template(std::string_view text, const Names& names) : source_(text) {
   for (Scanner scanner(text); !scanner.rest().empty();) {
     if (parts_.back().expression) {
       parts_.emplace_back();
@@ -25,6 +25,7 @@ Template::Template(std::string_view text, const Names& names) {
 
 Template Template::literal(std::string text) {
   Template result;
+  result.source_ = text;
   result.parts_.front().literal = std::move(text);
   return result;
 }

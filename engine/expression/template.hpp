@@ -18,6 +18,8 @@ class Template {
   /// Text that holds no expression, whatever it looks like.
   static Template literal(std::string text);
 
+  /// As it was written.
+  const std::string& source() const { return source_; }
   /// Its text, if it holds no expression; otherwise nullptr.
   const std::string* constant() const;
   /// The literal text before the first expression.
@@ -39,6 +41,7 @@ class Template {
 
   Template() = default;
 
+  std::string source_;
   std::vector<Part> parts_ = {Part()};
 };
 

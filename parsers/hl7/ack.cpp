@@ -17,7 +17,6 @@ constexpr int kControlIdField = 10;
 constexpr int kVersionField = 12;
 constexpr int kCommitField = 15;
 constexpr int kApplicationField = 16;
-constexpr int kCharsetField = 18;
 constexpr std::size_t kLongestText = 80;
 
 std::optional<AckRequest::Condition> condition_of(std::string_view field) {
@@ -73,16 +72,27 @@ std::string error_segment(Fields& message, const AckContent& content) {
   return message.to_raw(fmt::format("ERR|^^^{}&", code)) + reason + message.to_raw("&HL70357") + '\r';
 }
 
-/// An id's text, or its bytes if they cannot be decoded.
-std::string id_at(Fields& fields, SegmentId segment, int field) {
-  const std::string_view raw = trim(fields.raw(segment, {field}));
-  const Delimiters& delimiters = fields.segments().delimiters();
+std::string without_escapes(std::string_view raw, const Delimiters& delimiters) {
   if (is_plain(raw, delimiters)) {
     return std::string(raw);
   }
   std::string notation;
   append_transcribed(notation, raw, delimiters, Delimiters());
   return unescape(notation);
+}
+
+/// An id is not decoded, because a reply may echo its bytes without declaring their character set.
+std::string id_at(Fields& fields, SegmentId segment, int field) {
+  return without_escapes(trim(fields.raw(segment, {field})), fields.segments().delimiters());
+}
+
+/// A field's text, or its bytes if they cannot be decoded.
+std::string text_at(Fields& fields, SegmentId segment, int field) {
+  std::string text(trim(fields.raw(segment, {field})));
+  if (!fields.segments().plain(segment)) {
+    text = fields.encoding().charset.decode(text).value_or(text);
+  }
+  return without_escapes(text, fields.segments().delimiters());
 }
 
 }  // namespace
@@ -152,17 +162,14 @@ Ack read_ack(Fields& reply) {
     if (segments.name(id) == name_of("MSA") && ack.code.empty()) {
       ack.code = ascii_upper(trim(reply.raw(id, {1, 1, 1})));
       ack.control_id = id_at(reply, id, 2);
-      ack.text.insert(0, id_at(reply, id, 3));
+      ack.text.insert(0, text_at(reply, id, 3));
     } else if (segments.name(id) == name_of("ERR")) {
-      ack.text += (ack.text.empty() ? "" : "\n") + id_at(reply, id, 0);
+      ack.text += (ack.text.empty() ? "" : "\n") + text_at(reply, id, 0);
     }
   }
   if (ack.code.size() != 2 || (ack.code[0] != 'A' && ack.code[0] != 'C') ||
       std::string_view("AER").find(ack.code[1]) == std::string_view::npos) {
     throw Fault(ack.code.empty() ? "it has no MSA-1" : "its MSA-1 is not an acknowledgement code");
-  }
-  if (!is_ascii(ack.text)) {
-    ack.text = reply.encoding().charset.decode(ack.text).value_or(ack.text);
   }
   return ack;
 }

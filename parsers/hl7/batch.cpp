@@ -34,9 +34,9 @@ class Splitter {
     Lines lines(content_);
     while (const auto line = lines.next()) {
       const std::string_view segment = skip_lead(*line);
-      if (const Name boundary = boundary_name(segment); boundary != kNoName) {
+      if (lines.boundary() != kNoName) {
         finish_message();
-        take_boundary(boundary, segment);
+        take_boundary(lines.boundary(), segment);
       } else if (!message_.empty()) {
         message_ = {message_.begin(), segment.end()};
       } else {
@@ -47,9 +47,7 @@ class Splitter {
     if (!saw_header_) {
       throw Fault("not HL7: there is no MSH segment", "it starts with " + quote(content_));
     }
-    if (!batch_header_.empty()) {
-      warn("the batch has BHS but no BTS, so it may be cut short");
-    }
+    check_batch_closed();
     return std::move(warnings_);
   }
 
@@ -57,6 +55,12 @@ class Splitter {
   void warn(std::string warning) {
     if (warnings_.size() < kMostWarnings) {
       warnings_.push_back(std::move(warning));
+    }
+  }
+
+  void check_batch_closed() {
+    if (!batch_header_.empty()) {
+      warn("the batch has BHS but no BTS, so it may be cut short");
     }
   }
 
@@ -83,6 +87,7 @@ class Splitter {
       file_header_ = segment;
       batches_ = 0;
     } else if (name == name_of("BHS")) {
+      check_batch_closed();
       batch_header_ = segment;
       messages_ = 0;
       ++batches_;

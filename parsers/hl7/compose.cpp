@@ -96,7 +96,14 @@ std::string join_pieces(Pieces pieces, Level outermost, const Delimiters& litera
 
 }  // namespace
 
+bool has_list(Pieces pieces) {
+  return std::ranges::any_of(pieces, [](const Piece& piece) { return piece.value && piece.value->is<Value::List>(); });
+}
+
 std::string compose(Pieces pieces, Level level) {
+  if (level != Level::kField && has_list(pieces)) {
+    throw Fault("a list cannot go into a component; write it to the field, or use join() or first()");
+  }
   std::string out = join_pieces(pieces, Level::kField, kStandard);
   if (has_any(out, "|")) {
     throw Fault("`|` would start another field; for the character, write \\F\\");

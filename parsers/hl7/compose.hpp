@@ -14,6 +14,8 @@ namespace levity::hl7 {
 /// From the outermost in.
 enum class Level : std::uint8_t { kSegments, kField, kComponent, kSubcomponent };
 
+bool has_list(Pieces pieces);
+
 /// For a field or a part of one. Components written into a component become its subcomponents.
 std::string compose(Pieces pieces, Level level);
 

@@ -12,7 +12,7 @@ std::vector<std::string> Hl7Document::warnings() {
   if (fields.encoding().basis == Encoding::Basis::kUnknownName) {
     found.push_back(
         fmt::format("MSH-18 names an unknown character set, {}; it is read as UTF-8 unless `charset:` names another",
-                    quote(fields.raw(kHeader, {18}))));
+                    quote(fields.raw(kHeader, {kCharsetField}))));
   }
   if (segments.saw_doubtful_lf()) {
     found.emplace_back("MSH ends in CR, so line feeds are data, although one is followed by what looks like a segment");
@@ -20,6 +20,13 @@ std::vector<std::string> Hl7Document::warnings() {
   for (SegmentId id = kHeader; id != kNoSegment; id = segments.next(id)) {
     if (segments.name(id) == kNoName) {
       found.push_back("a line is not a segment; it passes through, but no path reads it: " + quote(segments.text(id)));
+      break;
+    }
+  }
+  const std::string declaration(segments.text(kHeader).substr(0, segments.delimiters().declaration_length()));
+  for (SegmentId id = kHeader; id != kNoSegment; id = segments.next(id)) {
+    if (segments.text(id).find(declaration, 1) != std::string_view::npos) {
+      found.emplace_back("a segment has another MSH inside it; two messages may be joined without a line end");
       break;
     }
   }

@@ -96,6 +96,12 @@ void append_escape(std::string& out, std::string_view body, const Delimiters& de
   if (delimiters.escape == kAbsent) {
     throw Fault("the value needs an escape, but MSH-2 declares no escape character");
   }
+  if (std::ranges::any_of(body, [&](char c) { return is_special(c, delimiters); })) {
+    if (body != ".br") {
+      throw Fault("the value has a formatting escape that cannot be spelled with the message's delimiters");
+    }
+    body = "X0A";
+  }
   out += static_cast<char>(delimiters.escape);
   out += body;
   out += static_cast<char>(delimiters.escape);

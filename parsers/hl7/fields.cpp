@@ -13,7 +13,6 @@
 namespace levity::hl7 {
 namespace {
 
-constexpr int kCharsetField = 18;
 constexpr auto kNowhere = std::string_view::npos;
 constexpr std::string_view kCharsetAdvice =
     "name the sender's character set with `charset:`, such as `charset: 8859/1`";
@@ -79,11 +78,12 @@ Fields::Span Fields::locate(SegmentId id, const Address& address) {
   } else if (address.field > 0) {
     span.narrow(text, delimiters.field, address.field - (id == kHeader ? 1 : 0));
   }
-  cursor_.segment = kNoSegment;
   if (address.repetition > 0) {
     const std::size_t field_end = span.end;
     span.narrow(text, delimiters.repetition, address.repetition - passed);
-    cursor_ = {span.padding.empty() ? id : kNoSegment, address.field, address.repetition, span.begin, field_end};
+    if (address.repetition > 1 && span.padding.empty()) {
+      cursor_ = {id, address.field, address.repetition, span.begin, field_end};
+    }
   }
   if (address.component > 0) {
     span.narrow(text, delimiters.component, address.component - 1);
@@ -104,8 +104,9 @@ int Fields::repetitions(SegmentId id, int field) {
   if (span.begin == span.end || is_declaration(id, {field})) {
     return span.begin == span.end ? 0 : 1;
   }
+  const Delimiter separator = segments_.delimiters().repetition;
   const std::string_view text = mask(id).substr(span.begin, span.end - span.begin);
-  return 1 + static_cast<int>(std::ranges::count(text, segments_.delimiters().repetition));
+  return separator == kAbsent ? 1 : 1 + static_cast<int>(std::ranges::count(text, static_cast<char>(separator)));
 }
 
 std::string Fields::decode(SegmentId id, int field, std::string_view raw) {
@@ -193,16 +194,25 @@ void Fields::leaves(Document::LeafVisitor visit) {
   }
 }
 
+Fields::Content Fields::content() {
+  if (!content_ && is_ascii(segments_.original())) {
+    content_ = Content::kAscii;
+  } else if (!content_) {
+    content_ = is_utf8(segments_.original()) ? Content::kUtf8 : Content::kOther;
+  }
+  return *content_;
+}
+
 std::string Fields::encode(std::string text) {
   if (is_ascii(text)) {
     return text;
   }
   const Encoding& own = encoding();
-  if (own.basis != Encoding::Basis::kStated && !is_utf8(segments_.original())) {
+  if (own.basis != Encoding::Basis::kStated && content() == Content::kOther) {
     throw Fault(fmt::format("the message is not UTF-8, so text beyond ASCII cannot be added; {}", kCharsetAdvice));
   }
   if (own.basis != Encoding::Basis::kStated && own.basis != Encoding::Basis::kUndeclared &&
-      is_ascii(segments_.original())) {
+      content() == Content::kAscii) {
     throw Fault("MSH-18 allows no text beyond ASCII; set MSH-18 first, or use ascii()", quote(text));
   }
   auto bytes = own.charset.encode(text);
@@ -226,24 +236,37 @@ std::string Fields::to_raw(std::string_view notation) {
   return encode(std::move(text));
 }
 
-void Fields::splice(SegmentId id, const Span& span, std::string_view raw) {
+void Fields::move_cursor(int field, const Span& span, std::size_t growth) {
+  if (field < cursor_.field) {
+    cursor_.begin += growth;
+    cursor_.field_end += growth;
+  } else if (field == cursor_.field && span.begin >= cursor_.begin) {
+    cursor_.field_end += growth;
+  } else if (field == cursor_.field) {
+    cursor_ = {};
+  }
+}
+
+void Fields::splice(SegmentId id, int field, const Span& span, std::string_view raw) {
   if (!span.reachable) {
     throw Fault("MSH-2 does not declare the delimiter that this path needs");
   }
+  const bool declares_charset = id == kHeader && field == kCharsetField;
+  const Encoding old = declares_charset ? encoding() : Encoding();
   const std::size_t length = span.end - span.begin;
   segments_.replace(id, span.begin, length, span.padding.empty() ? raw : span.padding + std::string(raw));
-  cursor_.field_end += span.padding.size() + raw.size() - length;
+  if (cursor_.segment == id) {
+    move_cursor(field, span, span.padding.size() + raw.size() - length);
+  }
   masked_ = kNoSegment;
+  if (declares_charset) {
+    convert_from(old);
+  }
 }
 
 void Fields::write_raw(SegmentId id, const Address& address, std::string_view raw) {
-  const bool declares_charset = id == kHeader && address.field == kCharsetField;
-  const Encoding old = declares_charset ? encoding() : Encoding();
   if (const Span span = locate(id, address); span.padding.empty() || !raw.empty()) {
-    splice(id, span, raw);
-  }
-  if (declares_charset) {
-    convert_from(old);
+    splice(id, address.field, span, raw);
   }
 }
 
@@ -251,14 +274,22 @@ void Fields::convert_from(const Encoding& old) {
   const Delimiters& delimiters = segments_.delimiters();
   const Encoding wanted = Encoding::of(decode(kHeader, 0, segments_.text(kHeader)), delimiters, {});
   if (wanted.basis == Encoding::Basis::kUndeclared) {
-    return;  // Without its label the message keeps its bytes.
+    // Without its label the message keeps its bytes, and they go on meaning the same.
+    rules_.fallback = old.basis == Encoding::Basis::kStated ? old.charset : rules_.fallback;
+    encoding_.reset();
+    return;
   }
   if (wanted.basis == Encoding::Basis::kUnknownName) {
     throw Fault("MSH-18 is set to an unknown character set", quote(raw(kHeader, {kCharsetField})));
   }
   const bool ascii = wanted.basis == Encoding::Basis::kAscii;
-  for (SegmentId id = kHeader; id != kNoSegment && (ascii || wanted.charset != old.charset); id = segments_.next(id)) {
-    const std::string text = resolve_hex(decode(id, 0, segments_.text(id)), delimiters, old.charset);
+  for (SegmentId id = kHeader; id != kNoSegment; id = segments_.next(id)) {
+    // Decoding comes first, so that bytes in an unknown set never get a false label.
+    const std::string decoded = decode(id, 0, segments_.text(id));
+    if (!ascii && wanted.charset == old.charset) {
+      continue;
+    }
+    const std::string text = resolve_hex(decoded, delimiters, old.charset);
     const auto bytes = wanted.charset.encode(text);
     if (!bytes || (ascii && !is_ascii(text))) {
       throw Fault(fmt::format("{} has a character that the new MSH-18 lacks; use ascii() on it first",
@@ -267,19 +298,20 @@ void Fields::convert_from(const Encoding& old) {
     segments_.replace(id, 0, segments_.text(id).size(), *bytes);
   }
   encoding_ = wanted;
+  content_ = ascii ? Content::kAscii : Content::kUtf8;
   rules_ = {};
   cursor_ = {};
   masked_ = kNoSegment;
 }
 
 void Fields::insert_repetition(SegmentId id, const Address& address, std::string_view raw) {
-  if (address.repetition > repetitions(id, address.field)) {
+  const Span span = locate(id, address);
+  if (!span.padding.empty() || (address.repetition == 1 && repetitions(id, address.field) == 0)) {
     write_raw(id, address, raw);
     return;
   }
   const Delimiter separator = segments_.delimiters().repetition;
-  const std::size_t begin = locate(id, address).begin;
-  splice(id, {.begin = begin, .end = begin, .reachable = separator != kAbsent},
+  splice(id, address.field, {.begin = span.begin, .end = span.begin, .reachable = separator != kAbsent},
          std::string(raw) + static_cast<char>(separator));
 }
 
@@ -288,13 +320,13 @@ void Fields::erase_repetition(SegmentId id, const Address& address) {
   if (!span.padding.empty()) {
     return;
   }
-  if (span.end < cursor_.field_end) {
+  if (const std::string_view text = mask(id);
+      span.end < text.size() && text[span.end] == segments_.delimiters().repetition) {
     ++span.end;
   } else if (address.repetition > 1) {
     --span.begin;
-    cursor_.segment = kNoSegment;
   }
-  splice(id, span, "");
+  splice(id, address.field, span, "");
 }
 
 }  // namespace levity::hl7

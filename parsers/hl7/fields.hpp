@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -9,6 +10,8 @@
 #include "parsers/hl7/segments.hpp"
 
 namespace levity::hl7 {
+
+constexpr int kCharsetField = 18;
 
 /// A place in a segment, counted from 1. It goes as deep as its numbers are not zero.
 struct Address {
@@ -40,9 +43,9 @@ class Fields {
 
   /// Throws Fault for a character that the message's set lacks.
   std::string to_raw(std::string_view notation);
-  /// Adds the separators that it takes to reach the address. Writing MSH-18 converts the message to that set.
+  /// Adds the separators that it takes to reach the address. Any change to MSH-18 converts the message to that set.
   void write_raw(SegmentId id, const Address& address, std::string_view raw);
-  /// The new one gets the number `address.repetition`.
+  /// The first new one gets the number `address.repetition`.
   void insert_repetition(SegmentId id, const Address& address, std::string_view raw);
   void erase_repetition(SegmentId id, const Address& address);
 
@@ -58,7 +61,7 @@ class Fields {
     void narrow(std::string_view mask, Delimiter delimiter, int skipped);
   };
 
-  /// The repetition found last, so that walking a long field does not start over for each.
+  /// The last repetition found that is not a first one, so that walking a long field does not start over for each.
   struct Cursor {
     SegmentId segment = kNoSegment;
     int field = 0;
@@ -67,10 +70,15 @@ class Fields {
     std::size_t field_end = 0;
   };
 
+  /// What the bytes are, which decides what may be added where no character set is stated.
+  enum class Content : std::uint8_t { kAscii, kUtf8, kOther };
+
   /// The segment with every byte that is inside a character hidden. Valid until the next call.
   std::string_view mask(SegmentId id);
   Span locate(SegmentId id, const Address& address);
-  void splice(SegmentId id, const Span& span, std::string_view raw);
+  void splice(SegmentId id, int field, const Span& span, std::string_view raw);
+  void move_cursor(int field, const Span& span, std::size_t growth);
+  Content content();
   std::string decode(SegmentId id, int field, std::string_view raw);
   std::string encode(std::string text);
   Value value_of(std::string text);
@@ -80,6 +88,7 @@ class Fields {
   Segments segments_;
   CharsetRules rules_;
   std::optional<Encoding> encoding_;
+  std::optional<Content> content_;
   Cursor cursor_;
   std::string mask_;
   SegmentId masked_ = kNoSegment;

@@ -10,6 +10,16 @@
 namespace levity::hl7 {
 namespace {
 
+/// A header in the character set that it declares, with its end.
+std::string encode_header(const std::string& header, const Delimiters& delimiters) {
+  const Encoding encoding = Encoding::of(header, delimiters, {});
+  const auto encoded = encoding.charset.encode(header);
+  if (!encoded || (encoding.basis == Encoding::Basis::kAscii && !is_ascii(header))) {
+    throw Fault("the character set in MSH-18 lacks a character of the header", quote(header));
+  }
+  return *encoded + '\r';
+}
+
 class Hl7Format final : public Format {
  public:
   std::vector<std::string> split(std::string_view content, FunctionRef<void(Record)> visit) const override {
@@ -25,25 +35,22 @@ class Hl7Format final : public Format {
     // rest is composed, because it is not notation.
     std::vector<Piece> pieces(content.begin(), content.end());
     std::string declaration = R"(MSH|^~\&)";
+    std::string opening = declaration;
     Delimiters delimiters;
     std::string first(skip_lead(pieces.front().literal));
     if (first.starts_with("MSH")) {
       delimiters = Delimiters::declared_by(first.substr(0, first.find_first_of("\r\n")));
       declaration = first.substr(0, delimiters.declaration_length());
-      pieces.front().literal = first.replace(0, declaration.size(), "MSH");
+      opening = "MSH";
+      pieces.front().literal = first.replace(0, declaration.size(), opening);
     }
     const std::vector<std::string> lines = compose_segments(pieces, delimiters);
-    if (lines.empty() || !lines.front().starts_with("MSH|")) {
-      throw Fault("a message must start with MSH");
+    if (lines.empty() || !lines.front().starts_with(opening + '|')) {
+      throw Fault("a message must start with MSH and its delimiters");
     }
     std::string header = declaration;
-    append_transcribed(header, std::string_view(lines.front()).substr(first.empty() ? declaration.size() : 3),
-                       Delimiters(), delimiters);
-    const auto encoded = Encoding::of(header, delimiters, {}).charset.encode(header);
-    if (!encoded) {
-      throw Fault("the character set in MSH-18 lacks a character of the header", quote(header));
-    }
-    auto document = std::make_unique<Hl7Document>(Fields(Segments(share(*encoded + '\r')), {}));
+    append_transcribed(header, std::string_view(lines.front()).substr(opening.size()), Delimiters(), delimiters);
+    auto document = std::make_unique<Hl7Document>(Fields(Segments(share(encode_header(header, delimiters))), {}));
     add_segments(*document, kHeader, std::span(lines).subspan(1));
     return document;
   }

@@ -49,19 +49,31 @@ bool lists(std::string_view list, Name name) {
   return any_name(list, [name](Name listed) { return listed == name; });
 }
 
-std::string_view owned_by(Name head) {
-  const auto* row = std::ranges::find(kTable, head, [](const Row& each) { return name_of(each.head); });
-  return row == kTable.end() ? "" : row->owned;
-}
-
 bool in_table(Name name) {
   return std::ranges::any_of(kTable,
                              [name](const Row& row) { return name_of(row.head) == name || lists(row.owned, name); });
 }
 
+/// Whether every ORC comes right after an OBR, and not all of them can be the start of the next order.
+bool find_orcs_follow(Segments& segments) {
+  Name previous = kNoName;
+  bool one_leads_nothing = false;
+  for (SegmentId id = kHeader; id != kNoSegment; id = segments.next(id)) {
+    const Name name = segments.name(id);
+    if (name == kOrc && previous != kObr) {
+      return false;
+    }
+    if (lists("ORC OBR OBX", name)) {
+      one_leads_nothing = one_leads_nothing || (previous == kOrc && name != kObr);
+      previous = name;
+    }
+  }
+  return one_leads_nothing || previous == kOrc;
+}
+
 }  // namespace
 
-Groups::Groups(Segments& segments) : links_(segments.extent()) {
+Groups::Groups(Segments& segments) : links_(segments.extent()), orcs_follow_(find_orcs_follow(segments)) {
   int patients = 0;
   bool orders_began = false;
   for (SegmentId id = kHeader; id != kNoSegment; id = segments.next(id)) {
@@ -78,9 +90,17 @@ Groups::Groups(Segments& segments) : links_(segments.extent()) {
   }
 }
 
+std::string_view Groups::owned_by(Name head) const {
+  const auto* row = std::ranges::find(kTable, head, [](const Row& each) { return name_of(each.head); });
+  return row == kTable.end() || (head == kOrc && orcs_follow_) ? "" : row->owned;
+}
+
 bool Groups::owns(Name head, Name name) const {
   if (head == kPid && several_patients_) {
     return name != kPid;
+  }
+  if (head == kObr && name == kOrc) {
+    return orcs_follow_;
   }
   if (head == above_orders_ && (name == kOrc || name == kObr || (head == name_of("SPM") && lists("OBX NTE", name)))) {
     return true;
@@ -89,6 +109,9 @@ bool Groups::owns(Name head, Name name) const {
 }
 
 bool Groups::can_hold(Name head, Name name) const {
+  if (head == kNoName) {
+    return false;
+  }
   if (owns(head, name) || (head == kObr && name == kOrc) || (head == above_orders_ && can_hold(kObr, name))) {
     return name != kMsh;
   }
@@ -98,7 +121,7 @@ bool Groups::can_hold(Name head, Name name) const {
 void Groups::place(const Segments& segments, SegmentId id, SegmentId after) {
   const Name name = segments.name(id);
   for (SegmentId open = after; open != kNoSegment; open = owner(open)) {
-    const bool unclaimed = owner(open) == kNoSegment || segments.name(owner(open)) != kObr;
+    const bool unclaimed = !orcs_follow_ && !leads(open);
     if (name == kObr && segments.name(open) == kOrc && unclaimed) {
       links_[id] = {owner(open), open};
       links_[open].owner = id;
@@ -113,8 +136,16 @@ void Groups::place(const Segments& segments, SegmentId id, SegmentId after) {
 
 void Groups::adopt(Segments& segments, SegmentId id) {
   links_.resize(segments.extent());
+  const SegmentId next = segments.next(id);
+  if (segments.name(id) == kOrc && !orcs_follow_ && next != kNoSegment && segments.name(next) == kObr &&
+      (first_of(next) == next || segments.removed(first_of(next)))) {
+    links_[id].owner = next;
+    links_[next].lead = id;
+    return;
+  }
+  // One that the table does not name can belong only to a patient, and any neighbour leads to that.
   SegmentId after = segments.previous(id);
-  while (after != kNoSegment && !in_table(segments.name(after))) {
+  while (in_table(segments.name(id)) && after != kNoSegment && !in_table(segments.name(after))) {
     after = segments.previous(after);
   }
   place(segments, id, after);

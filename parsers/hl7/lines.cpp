@@ -9,6 +9,17 @@ namespace levity::hl7 {
 namespace {
 
 bool is_filler(char c) { return static_cast<unsigned char>(c) <= ' '; }
+bool is_header(Name name) { return name == kMsh || name == name_of("FHS") || name == name_of("BHS"); }
+bool is_trailer(Name name) { return name == name_of("BTS") || name == name_of("FTS"); }
+
+/// Whether a header's name is followed by a separator, one to five marks, and that separator again. This tells a
+/// header from a line of a report, such as `MSH(+)` or `BHS++`.
+bool declares_delimiters(std::string_view text) {
+  constexpr std::size_t kLongest = 7;
+  const std::string_view marks = text.substr(3, kLongest);
+  const std::size_t end = marks.empty() ? std::string_view::npos : marks.find(marks[0], 1);
+  return end != std::string_view::npos && end > 1 && std::ranges::all_of(marks.substr(0, end), can_delimit);
+}
 
 }  // namespace
 
@@ -41,22 +52,26 @@ std::string_view skip_lead(std::string_view text) {
   return text;
 }
 
-Name boundary_name(std::string_view text) {
+Name boundary_name(std::string_view text, Delimiter field) {
   if (text.size() < 3) {
     return kNoName;
   }
   const Name name = name_of(text);
-  if (name == kMsh || name == name_of("FHS") || name == name_of("BHS")) {
-    return text.size() > 4 && can_delimit(text[3]) && (text[3] == '|' || can_delimit(text[4])) ? name : kNoName;
+  const char next = text.size() > 3 ? text[3] : '\r';
+  if (is_header(name)) {
+    return (next == '|' && text.size() > 4) || declares_delimiters(text) ? name : kNoName;
   }
-  if (name == name_of("BTS") || name == name_of("FTS")) {
-    return text.size() == 3 || can_delimit(text[3]) || text[3] == '\r' || text[3] == '\n' ? name : kNoName;
-  }
-  return kNoName;
+  return is_trailer(name) && (next == '|' || next == field || next == '\r' || next == '\n') ? name : kNoName;
+}
+
+/// A line of a report may start with the same letters as a header or a trailer, so the name alone is not enough.
+bool Lines::ends_message(std::string_view after) const {
+  const Name name = boundary_name(after, field_);
+  return after.empty() || (is_header(name) && declares_delimiters(after)) || (is_trailer(name) && in_envelope_);
 }
 
 bool Lines::lf_ends_line(std::string_view after) {
-  if (ending_ == Ending::kLf || after.empty() || boundary_name(after) != kNoName) {
+  if (ending_ == Ending::kLf || ends_message(after)) {
     return true;
   }
   const bool segment_follows = after.size() > 3 && is_upper(after[0]) && segment_name(after, field_) != kNoName;
@@ -81,6 +96,17 @@ std::size_t Lines::end_of_line(bool boundary) {
   return std::min(next_cr_, text_.size());
 }
 
+void Lines::take_header(std::string_view header) {
+  field_ = static_cast<unsigned char>(header[3]);
+  in_envelope_ = in_envelope_ || boundary_ != kMsh;
+  const std::string_view end = text_.substr(position_);
+  if (end.starts_with('\r')) {
+    ending_ = end.starts_with("\r\n") ? Ending::kCrLf : Ending::kCr;
+  } else {
+    ending_ = Ending::kLf;
+  }
+}
+
 std::optional<std::string_view> Lines::next() {
   while (position_ < text_.size()) {
     if (const char first = text_[position_]; first == '\r' || first == '\n') {
@@ -91,14 +117,12 @@ std::optional<std::string_view> Lines::next() {
     // The lead is sought within the line only, or a run of blank lines would be crossed once for each of them.
     const std::string_view rest = text_.substr(position_);
     const std::string_view start = is_letter(rest[0]) ? rest : skip_lead(rest.substr(0, rest.find_first_of("\r\n")));
-    const Name boundary = boundary_name(start);
-    const std::size_t end = end_of_line(boundary != kNoName || start.empty());
+    boundary_ = boundary_name(start, field_);
+    const std::size_t end = end_of_line(boundary_ != kNoName || start.empty());
     const std::string_view line = text_.substr(position_, end - position_);
     position_ = end;
-    if (boundary == kMsh) {
-      field_ = static_cast<unsigned char>(start[3]);
-      const Ending with_cr = text_.substr(end).starts_with("\r\n") ? Ending::kCrLf : Ending::kCr;
-      ending_ = text_.substr(end).starts_with('\r') ? with_cr : Ending::kLf;
+    if (is_header(boundary_)) {
+      take_header(start);
     }
     if (!start.empty()) {
       return line;

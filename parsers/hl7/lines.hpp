@@ -26,8 +26,9 @@ Name segment_name(std::string_view line, Delimiter field);
 /// Without the byte order mark, frame bytes and white space that may stand before a segment.
 std::string_view skip_lead(std::string_view text);
 
-/// The name of the MSH, FHS, BHS, BTS or FTS segment that the text starts with, or kNoName.
-Name boundary_name(std::string_view text);
+/// The name of the MSH, FHS, BHS, BTS or FTS segment that the text starts with, or kNoName. A trailer declares no
+/// delimiters, so it counts only with `|` or `field` after its name.
+Name boundary_name(std::string_view text, Delimiter field = '|');
 
 /// Finds where segments end, for single messages and batches alike.
 ///
@@ -39,6 +40,8 @@ class Lines {
 
   /// The next line that is not blank, without its end.
   std::optional<std::string_view> next();
+  /// The name of that line if it is a header or a trailer; otherwise kNoName.
+  Name boundary() const { return boundary_; }
 
   /// Whether an LF has ended a line so far, and whether one has been data although a segment seemed to follow.
   bool saw_lf_end() const { return saw_lf_end_; }
@@ -49,6 +52,8 @@ class Lines {
 
   std::size_t end_of_line(bool boundary);
   bool lf_ends_line(std::string_view after);
+  bool ends_message(std::string_view after) const;
+  void take_header(std::string_view header);
 
   std::string_view text_;
   std::size_t position_ = 0;
@@ -56,6 +61,8 @@ class Lines {
   std::size_t next_lf_;
   Ending ending_ = Ending::kLf;
   Delimiter field_ = '|';
+  Name boundary_ = kNoName;
+  bool in_envelope_ = false;
   bool saw_lf_end_ = false;
   bool saw_doubtful_lf_ = false;
 };

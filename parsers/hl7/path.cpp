@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "engine/support/text.hpp"
 #include "parsers/hl7/compose.hpp"
 #include "parsers/hl7/restructure.hpp"
@@ -11,6 +13,12 @@ namespace {
 
 constexpr auto kFirst = Selector::Unindexed::kFirst;
 constexpr auto kEvery = Selector::Unindexed::kEvery;
+constexpr const char* kSeveralForOne =
+    "several repetitions cannot replace one; write them to the whole field, or use `insert`";
+
+bool repeats(Pieces content, std::string_view notation) {
+  return has_list(content) || notation.find('~') != std::string_view::npos;
+}
 
 class Hl7Path final : public Path {
  public:
@@ -26,18 +34,22 @@ class Hl7Path final : public Path {
         throw Fault(cause, fix);
       }
     };
-    require(path_.name != kNoName, "the whole message will not do here", "name a segment or a field");
-    const bool header = path_.name == kMsh && use != Use::kSelect;
-    require(!header || path_.field > 2, "MSH itself and its delimiters must stay", "to start afresh, use `build`");
+    require(path_.name != kNoName || use == Use::kInsertAt, "the whole message will not do here",
+            "name a segment or a field");
+    const bool leaves_header = use == Use::kSelect || (use == Use::kInsertAt && path_.field == 0);
+    require(path_.name != kMsh || leaves_header || path_.field > 2, "MSH itself and its delimiters must stay",
+            "to start afresh, use `build`");
     require(use != Use::kWrite || path_.field > 0, "a whole segment cannot be set", "name a field, or use `insert`");
     require(use != Use::kSplit || path_.field == 0, "only segments can be split on", "name a segment, such as OBX");
-    require((use != Use::kSelect && use != Use::kRenumber) || path_.component == 0, "a component does not repeat",
+    require(use == Use::kWrite || use == Use::kErase || path_.component == 0, "a component does not repeat",
             "name a segment or a field");
   }
 
   void check(Pieces content) const override {
     if (path_.field > 0) {
       compose(content, level());
+    } else {
+      std::ranges::for_each(compose_segments(content), check_new_segment);
     }
   }
 
@@ -61,23 +73,23 @@ class Hl7Path final : public Path {
     Hl7Document& document = document_of(context);
     const std::string notation = compose(content, level());
     const std::string raw = document.fields.to_raw(notation);
-    const bool list = !content.empty() && content.front().value && content.front().value->is<Value::List>();
-    const bool repeats = list || notation.find('~') != std::string::npos;
-    const Index& index = path_.repetition_index;
+    const bool several = repeats(content, notation);
     SegmentIds segments = path_.segments(document, context, kFirst);
-    if (segments.empty() && !raw.empty()) {
+    const Index& index = path_.repetition_index;
+    if (segments.empty() && !raw.empty() && !index.test && (!index.all || several)) {
       add_missing_segment(document, segments);
     }
+    // Later repetitions of MSH-18 would go on deciding the character set.
+    const bool whole = several || (path_.name == kMsh && path_.field == kCharsetField && level() == Level::kField);
     for (const SegmentId segment : segments) {
-      if (repeats && index.number == 0 && !index.test && document.scope.frame_on(segment, path_.field) == nullptr) {
+      if (whole && index.number == 0 && !index.test && document.scope.frame_on(segment, path_.field) == nullptr) {
         document.fields.write_raw(segment, {path_.field}, raw);
         continue;
       }
-      const Repetitions repetitions = path_.repetitions(document, context, segment, kFirst);
-      if (repeats && !repetitions.empty()) {
-        throw Fault("several repetitions cannot replace one; write them to the whole field, or use `insert`");
-      }
-      for (const int repetition : repetitions) {
+      for (const int repetition : repetitions_to_write(document, context, segment)) {
+        if (several) {
+          throw Fault(kSeveralForOne);
+        }
         document.fields.write_raw(segment, path_.at(repetition), raw);
       }
     }
@@ -87,7 +99,12 @@ class Hl7Path final : public Path {
     Hl7Document& document = document_of(context);
     visit(document, context, [&](SegmentId segment, const Address& at) {
       change(document.fields.read(segment, at), [&](Pieces content) {
-        document.fields.write_raw(segment, at, document.fields.to_raw(compose(content, level())));
+        const std::string notation = compose(content, level());
+        if (repeats(content, notation) &&
+            (path_.repetition_index.given() || document.scope.frame_on(segment, path_.field) != nullptr)) {
+          throw Fault(kSeveralForOne);
+        }
+        document.fields.write_raw(segment, at, document.fields.to_raw(notation));
       });
     });
   }
@@ -150,22 +167,38 @@ class Hl7Path final : public Path {
     return Value::Text{text, text};
   }
 
-  /// Writing to the segment that would come next creates it. Writing to all or to a match creates nothing.
+  /// The last repetition of an empty field is its first.
+  Repetitions repetitions_to_write(Hl7Document& document, const Context& context, SegmentId segment) const {
+    Repetitions found = path_.repetitions(document, context, segment, kFirst);
+    const int number = path_.repetition_index.number;
+    if (found.empty() && number < -1) {
+      throw Fault(fmt::format("{} cannot be set, because the field has too few repetitions", path_.text));
+    }
+    return found.empty() && number == -1 ? Repetitions{1} : found;
+  }
+
+  /// Writing to the segment that would come next creates it. Writing to all, to a match, or to a current segment
+  /// that has been deleted creates nothing.
   void add_missing_segment(Hl7Document& document, SegmentIds& segments) const {
     const Index& index = path_.segment_index;
-    if (index.all || index.test ||
-        (!path_.absolute && document.scope.frame_on(path_.name) != nullptr && index.number == 0)) {
+    const bool current = !path_.absolute && document.scope.frame_on(path_.name) != nullptr;
+    if (index.all || index.test || (current && std::abs(index.number) <= 1)) {
       return;
+    }
+    if (current) {
+      throw Fault(fmt::format("{0} counts from the current segment; for the whole message, write /{0}", path_.text));
     }
     SegmentIds scratch;
     const auto existing = document.scope.visible(path_.name, path_.absolute, scratch);
-    if (std::abs(index.number) > std::ssize(existing) + 1) {
+    if (index.number < -1 || index.number > std::ssize(existing) + 1) {
       throw Fault(fmt::format("{} cannot be set, because the segments before it are missing", path_.text));
     }
-    const SegmentId place = existing.empty() ? document.scope.place_for(path_.name, path_.absolute)
-                                             : document.scope.group(existing.back()).back();
-    add_segments(document, place, std::array{spell(path_.name)});
-    segments.push_back(document.fields.segments().next(place));
+    const auto place = existing.empty() ? document.scope.place_for(path_.name, path_.absolute)
+                                        : document.scope.group(existing.back()).back();
+    if (place) {
+      add_segments(document, *place, std::array{spell(path_.name)});
+      segments.push_back(document.fields.segments().next(*place));
+    }
   }
 
   Selector path_;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/join.hpp>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -16,6 +17,7 @@ using Side = Insertion::Side;
 constexpr auto kFirst = Selector::Unindexed::kFirst;
 constexpr auto kEvery = Selector::Unindexed::kEvery;
 constexpr Name kNote = name_of("NTE");
+constexpr Name kOrc = name_of("ORC");
 
 /// Sorts a message's segments into the groups that a split chooses between, and what is common to all.
 class Partition {
@@ -24,23 +26,21 @@ class Partition {
       : groups_(document.scope.groups()), home_(document.fields.segments().extent(), kNoSegment), rank_(home_.size()) {
     Segments& segments = document.fields.segments();
     SegmentIds scratch;
-    std::unordered_set<Name> owners;
     for (const SegmentId head : document.scope.visible(name, true, scratch)) {
       for (const SegmentId member : document.scope.group(head, with)) {
         home_[member] = head;
       }
       for (SegmentId owner = groups_.owner(head); owner != kNoSegment; owner = groups_.owner(owner)) {
-        owners.insert(segments.name(owner));
+        owners_.insert(segments.name(owner));
       }
+    }
+    if (!groups_.several_patients()) {
+      owners_.erase(name_of("PID"));  // Every part is about the only patient.
     }
     std::size_t rank = 0;
     for (SegmentId id = segments.next(kHeader); id != kNoSegment; id = segments.next(id)) {
       rank_[id] = ++rank;
-      SegmentId owner = id;
-      while (home_[id] == kNoSegment && owner != kNoSegment && !owners.contains(segments.name(owner))) {
-        owner = groups_.owner(owner);
-      }
-      residents_[home_[id] == kNoSegment ? owner : home_[id]].push_back(id);
+      residents_[home_of(segments, id)].push_back(id);
     }
   }
 
@@ -55,7 +55,22 @@ class Partition {
   }
 
  private:
+  /// The head or the owner that a segment goes with, or kNoSegment if it is common. One that `with` leaves out still
+  /// goes with what owns it, so that a note never lands under another result.
+  SegmentId home_of(const Segments& segments, SegmentId id) const {
+    for (; id != kNoSegment; id = groups_.owner(id)) {
+      if (home_[id] != kNoSegment) {
+        return home_[id];
+      }
+      if (owners_.contains(segments.name(id)) && !groups_.leads(id)) {
+        return id;
+      }
+    }
+    return kNoSegment;
+  }
+
   const Groups& groups_;
+  std::unordered_set<Name> owners_;
   std::vector<SegmentId> home_;
   std::vector<std::size_t> rank_;
   std::unordered_map<SegmentId, std::vector<SegmentId>> residents_;
@@ -66,37 +81,63 @@ void erase_repetition(Hl7Document& document, SegmentId segment, int field, int r
   document.scope.shift_repetitions(segment, field, repetition, -1);
 }
 
-/// The segment after which a new one of this name goes, so that no group is cut in two.
-SegmentId place_beside(Hl7Document& document, SegmentId anchor, Side side, Name name) {
+void erase_in_field(const Selector& path, const Context& context, SegmentId segment) {
+  Hl7Document& document = document_of(context);
+  const Index& index = path.repetition_index;
+  if (path.component == 0 && index.number == 0 && !index.test &&
+      document.scope.frame_on(segment, path.field) == nullptr) {
+    document.fields.write_raw(segment, {path.field}, "");
+    return;
+  }
+  int erased = 0;
+  for (const int repetition : path.repetitions(document, context, segment, kEvery)) {
+    if (path.component > 0) {
+      document.fields.write_raw(segment, path.at(repetition), "");
+    } else {
+      erase_repetition(document, segment, path.field, repetition - erased++);
+    }
+  }
+}
+
+bool is_custom(Name name) { return spell(name).starts_with('Z'); }
+
+SegmentId place_before(Hl7Document& document, SegmentId anchor, Name name) {
+  if (anchor == kHeader) {
+    throw Fault("nothing can go before MSH");
+  }
+  Segments& segments = document.fields.segments();
+  const bool may_follow_orc = is_custom(name) || document.scope.groups().can_hold(kOrc, name);
+  return segments.previous(may_follow_orc ? anchor : document.scope.group(anchor).front());
+}
+
+SegmentId place_after(Hl7Document& document, SegmentId anchor, Name name) {
   Segments& segments = document.fields.segments();
   const Groups& groups = document.scope.groups();
-  const std::vector<SegmentId> group = document.scope.group(anchor);
   const Name own = segments.name(anchor);
-  if (side == Side::kBefore) {
-    if (anchor == kHeader) {
-      throw Fault("nothing can go before MSH");
-    }
-    return segments.previous(name == own || groups.can_hold(name, own) ? group.front() : anchor);
+  if (name == kNote ? groups.can_hold(own, name) : name == name_of("PD1") || (is_custom(name) && name != own)) {
+    return anchor;
   }
-  const bool joins_group = groups.can_hold(own, name) && name != name_of("ORC");
-  if (side == Side::kInto || (!joins_group && !spell(name).starts_with('Z'))) {
-    return group.back();
+  if (!groups.can_hold(own, name) || name == kOrc) {
+    return document.scope.group(anchor).back();
   }
+  // The anchor keeps its notes.
   SegmentId place = anchor;
-  while (joins_group && name != kNote && segments.next(place) != kNoSegment &&
-         segments.name(segments.next(place)) == kNote) {
+  while (segments.next(place) != kNoSegment && segments.name(segments.next(place)) == kNote) {
     place = segments.next(place);
   }
   return place;
 }
 
-std::string checked_segment(Hl7Document& document, const std::string& line) {
-  const Name name = segment_name(line, '|');
-  if (name == kNoName || boundary_name(line) != kNoName) {
-    throw Fault(name == kNoName ? "a new segment must start with its three-letter name"
-                                : "a message cannot take another header or trailer",
-                quote(line));
+/// The segment after which a new one of this name goes, so that no group is cut in two.
+SegmentId place_beside(Hl7Document& document, SegmentId anchor, Side side, Name name) {
+  if (side == Side::kInto) {
+    return document.scope.place_within(anchor, name);
   }
+  return side == Side::kBefore ? place_before(document, anchor, name) : place_after(document, anchor, name);
+}
+
+std::string raw_segment(Hl7Document& document, const std::string& line) {
+  check_new_segment(line);
   return document.fields.to_raw(skip_lead(line));
 }
 
@@ -119,7 +160,7 @@ void insert_segments(const Selector& anchor, const Context& context, const Inser
     }
   }
   for (const std::string& line : compose_segments(insertion.content)) {
-    lines.push_back(checked_segment(document, line));
+    lines.push_back(raw_segment(document, line));
   }
   if (lines.empty()) {
     return;
@@ -142,6 +183,7 @@ void insert_segments(const Selector& anchor, const Context& context, const Inser
 
 struct Original {
   SegmentId segment;
+  int field;
   int repetition;
 };
 
@@ -155,12 +197,32 @@ std::vector<std::string> new_repetitions(const Context& context, const Insertion
   }
   for (const SegmentId segment : source != nullptr ? source->segments(document, context, kEvery) : SegmentIds()) {
     for (const int repetition : source->repetitions(document, context, segment, kEvery)) {
-      originals.push_back({segment, repetition});
+      originals.push_back({segment, source->field, repetition});
       values.emplace_back(document.fields.raw(segment, source->at(repetition)));
     }
   }
   std::erase(values, "");
   return values;
+}
+
+/// Inserts several repetitions at once, the first of them as number `first`.
+void insert_all(Hl7Document& document, SegmentId segment, const Address& first,
+                const std::vector<std::string>& values) {
+  const std::string separator = values.size() > 1 ? document.fields.to_raw("~") : "";
+  document.fields.insert_repetition(segment, first, boost::join(values, separator));
+  document.scope.shift_repetitions(segment, first.field, first.repetition, static_cast<int>(values.size()));
+}
+
+/// The numbers that the first new repetition is to get, the highest first.
+Repetitions places_in(const Selector& anchor, const Context& context, SegmentId segment, Side side) {
+  Hl7Document& document = document_of(context);
+  const int end = document.fields.repetitions(segment, anchor.field) + 1;
+  Repetitions places = side == Side::kInto ? Repetitions{end} : anchor.repetitions(document, context, segment, kFirst);
+  for (int& place : places) {
+    place = std::min(side == Side::kAfter ? place + 1 : place, end);
+  }
+  std::ranges::reverse(places);
+  return places;
 }
 
 void insert_repetitions(const Selector& anchor, const Context& context, const Insertion& insertion,
@@ -171,29 +233,24 @@ void insert_repetitions(const Selector& anchor, const Context& context, const In
   if (values.empty()) {
     return;
   }
+  if (!insertion.move) {
+    originals.clear();
+  }
   bool inserted = false;
   for (const SegmentId segment : anchor.segments(document, context, kFirst)) {
-    const int end = document.fields.repetitions(segment, anchor.field) + 1;
-    Repetitions places =
-        insertion.side == Side::kInto ? Repetitions{end} : anchor.repetitions(document, context, segment, kFirst);
-    std::reverse(places.begin(), places.end());
-    for (const int place : places) {
-      const int first = std::min(place + (insertion.side == Side::kAfter ? 1 : 0), end);
-      const auto count = static_cast<int>(values.size());
-      for (int i = 0; i < count; ++i) {
-        document.fields.insert_repetition(segment, {anchor.field, first + i}, values[static_cast<std::size_t>(i)]);
-      }
-      document.scope.shift_repetitions(segment, anchor.field, first, count);
+    for (const int first : places_in(anchor, context, segment, insertion.side)) {
+      insert_all(document, segment, {anchor.field, first}, values);
       for (Original& original : originals) {
-        original.repetition +=
-            original.segment == segment && source->field == anchor.field && original.repetition >= first ? count : 0;
+        const bool pushed =
+            original.segment == segment && original.field == anchor.field && original.repetition >= first;
+        original.repetition += pushed ? static_cast<int>(values.size()) : 0;
       }
       inserted = true;
     }
   }
   require_anchor(anchor, inserted);
-  for (; insertion.move && inserted && !originals.empty(); originals.pop_back()) {
-    erase_repetition(document, originals.back().segment, source->field, originals.back().repetition);
+  for (; inserted && !originals.empty(); originals.pop_back()) {
+    erase_repetition(document, originals.back().segment, originals.back().field, originals.back().repetition);
   }
 }
 
@@ -225,14 +282,7 @@ void erase(const Selector& path, const Context& context, const Grouping& with) {
                         std::back_inserter(doomed));
       continue;
     }
-    int erased = 0;
-    for (const int repetition : path.repetitions(document, context, segment, kEvery)) {
-      if (path.component > 0) {
-        document.fields.write_raw(segment, path.at(repetition), "");
-      } else {
-        erase_repetition(document, segment, path.field, repetition - erased++);
-      }
-    }
+    erase_in_field(path, context, segment);
   }
   for (const SegmentId id : doomed) {
     document.scope.remove(id);
@@ -260,9 +310,19 @@ void renumber(const Selector& path, const Context& context) {
   }
 }
 
+void check_new_segment(const std::string& line) {
+  const Name name = segment_name(line, '|');
+  if (name == kNoName) {
+    throw Fault("a new segment must start with its three-letter name", quote(line));
+  }
+  if (boundary_name(spell(name) + "||") != kNoName) {
+    throw Fault("a message cannot take another header or trailer", quote(line));
+  }
+}
+
 void add_segments(Hl7Document& document, SegmentId place, std::span<const std::string> lines) {
   for (const std::string& line : lines) {
-    place = document.scope.insert_after(place, checked_segment(document, line));
+    place = document.scope.insert_after(place, raw_segment(document, line));
   }
 }
 

@@ -3,8 +3,14 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/fault.hpp"
+
 namespace levity::hl7 {
 namespace {
+
+constexpr Name kNote = name_of("NTE");
+constexpr Name kPid = name_of("PID");
+constexpr Name kPd1 = name_of("PD1");
 
 bool names(const std::vector<std::string>& list, Name name) {
   return std::ranges::find(list, spell(name)) != list.end();
@@ -43,6 +49,13 @@ const Frame* Scope::frame_on(SegmentId segment, int field) const {
   return found == frames_.rend() ? nullptr : *found;
 }
 
+const Frame* Scope::frame_listing(Name name) const {
+  const auto found = std::find_if(frames_.rbegin(), frames_.rend(), [&](const Frame* frame) {
+    return frame->with != nullptr && *frame->with && names(**frame->with, name);
+  });
+  return found == frames_.rend() ? nullptr : *found;
+}
+
 std::vector<SegmentId> Scope::group(SegmentId head, const Grouping& with) {
   const Groups& table = groups();
   if (!with || segments_.removed(head)) {
@@ -57,9 +70,7 @@ std::vector<SegmentId> Scope::group(SegmentId head, const Grouping& with) {
   found.push_back(head);
   for (SegmentId id = segments_.next(head); id != kNoSegment; id = segments_.next(id)) {
     const Name name = segments_.name(id);
-    const SegmentId owner = table.owner(id);
-    const bool leads_another = owner != kNoSegment && table.first_of(owner) == id;
-    if (name == own || leads_another || (table.can_hold(name, own) && !names(*with, name))) {
+    if (name == own || table.leads(id) || (table.can_hold(name, own) && !names(*with, name))) {
       break;
     }
     if (names(*with, name)) {
@@ -90,16 +101,43 @@ std::span<const SegmentId> Scope::members_named(Name name, SegmentId head) {
   return found;
 }
 
-std::optional<SegmentId> Scope::group_for(Name name) {
+bool Scope::precedes_patients(Name name) {
+  const auto all = members_named(name, kNoSegment);
+  return !all.empty() && groups().owner(all.back()) == kNoSegment;
+}
+
+SegmentId Scope::holder_of(Name name, SegmentId segment) {
   const Groups& table = groups();
-  const SegmentId current = frames_.back()->segment;
-  for (SegmentId head = current; head != kNoSegment; head = table.owner(head)) {
-    if (segments_.name(head) == name || table.can_hold(segments_.name(head), name)) {
+  for (SegmentId head = segment; head != kNoSegment; head = table.owner(head)) {
+    const Name own = segments_.name(head);
+    if (own == name) {
       return head;
     }
+    if (table.can_hold(own, name)) {
+      return own == kPid && table.several_patients() && name != kNote && precedes_patients(name) ? kNoSegment : head;
+    }
   }
-  const bool only_patient = name == name_of("PID") && members_named(name, kNoSegment).size() == 1;
-  return table.can_hold(name, segments_.name(current)) && !only_patient ? std::nullopt : std::optional(kNoSegment);
+  return kNoSegment;
+}
+
+std::optional<SegmentId> Scope::group_for(Name name) {
+  const Groups& table = groups();
+  SegmentId found = kNoSegment;
+  for (std::size_t depth = frames_.size(); depth > 0; --depth) {
+    const Frame& frame = *frames_[depth - 1];
+    const SegmentId head = holder_of(name, frame.segment);
+    const bool only_patient = name == kPid && !table.several_patients();
+    if (head == kNoSegment && found == kNoSegment && !only_patient &&
+        table.can_hold(name, segments_.name(frame.segment))) {
+      return std::nullopt;
+    }
+    found = head != kNoSegment && (found == kNoSegment || table.within(head, found)) ? head : found;
+    // A frame on a field chooses a repetition, so the frames around it may still narrow the group.
+    if (found != kNoSegment && frame.field == 0) {
+      break;
+    }
+  }
+  return found;
 }
 
 std::span<const SegmentId> Scope::visible(Name name, bool absolute, SegmentIds& scratch) {
@@ -117,11 +155,8 @@ std::span<const SegmentId> Scope::visible(Name name, bool absolute, SegmentIds& 
     }
   } else if (const Frame* frame = frame_on(name)) {
     scratch.assign(segments_.removed(frame->segment) ? 0 : 1, frame->segment);
-  } else if (const auto chosen = std::find_if(
-                 frames_.rbegin(), frames_.rend(),
-                 [&](const Frame* each) { return each->with != nullptr && *each->with && names(**each->with, name); });
-             chosen != frames_.rend()) {
-    std::ranges::copy_if(group((*chosen)->segment), std::back_inserter(scratch),
+  } else if (const Frame* listing = frame_listing(name)) {
+    std::ranges::copy_if(group(listing->segment, *listing->with), std::back_inserter(scratch),
                          [&](SegmentId id) { return segments_.name(id) == name; });
   } else if (const auto head = group_for(name)) {
     return members_named(name, *head);
@@ -129,31 +164,59 @@ std::span<const SegmentId> Scope::visible(Name name, bool absolute, SegmentIds& 
   return {scratch.data(), scratch.size()};
 }
 
-SegmentId Scope::place_for(Name name, bool absolute) {
-  if (!absolute && !frames_.empty()) {
-    const Frame& frame = *frames_.back();
-    const bool chosen = frame.with != nullptr && *frame.with && names(**frame.with, name);
-    const SegmentId head = chosen ? frame.segment : group_for(name).value_or(kNoSegment);
-    if (const auto members = head == kNoSegment ? std::vector<SegmentId>() : group(head); !members.empty()) {
-      if (name == name_of("ORC")) {
-        return segments_.previous(head);
-      }
-      return name == name_of("NTE") ? head : members.back();
-    }
+SegmentId Scope::place_within(SegmentId head, Name name) {
+  const std::vector<SegmentId> members = group(head);
+  const Groups& table = groups();
+  if (name == name_of("ORC") && segments_.name(head) == name_of("OBR")) {
+    return table.orcs_follow() ? head : segments_.previous(head);
   }
+  const auto last_named = [&](Name wanted) {
+    const auto found = std::find_if(members.rbegin(), members.rend(), [&](SegmentId id) {
+      return segments_.name(id) == wanted && table.owner(id) == head;
+    });
+    return found == members.rend() ? kNoSegment : *found;
+  };
+  if (const SegmentId sibling = last_named(name); sibling != kNoSegment) {
+    return group(sibling).back();
+  }
+  // At the end of the group, a note would be taken for one on the last member.
+  if (name == kNote) {
+    return last_named(kPd1) == kNoSegment ? head : last_named(kPd1);
+  }
+  return members.back();
+}
+
+SegmentId Scope::place_in_message(Name name) {
   // These have a fixed order near the top of every message that has them.
   constexpr std::array kOpening{name_of("MSH"), name_of("SFT"), name_of("MSA"), name_of("EVN"), name_of("PID"),
                                 name_of("PD1"), name_of("NK1"), name_of("PV1"), name_of("PV2")};
   const auto* rank = std::ranges::find(kOpening, name);
-  SegmentId place = rank == kOpening.end() ? segments_.last() : kHeader;
-  for (SegmentId id = kHeader; rank != kOpening.end() && id != kNoSegment; id = segments_.next(id)) {
-    const bool note_on_it =
-        segments_.name(id) == name_of("NTE") && segments_.previous(id) == place && name != name_of("PD1");
+  if (rank == kOpening.end()) {
+    return segments_.last();
+  }
+  SegmentId place = kHeader;
+  for (SegmentId id = kHeader; id != kNoSegment; id = segments_.next(id)) {
+    const bool note_on_it = segments_.name(id) == kNote && segments_.previous(id) == place && name != kPd1;
     if (note_on_it || std::find(kOpening.begin(), rank + 1, segments_.name(id)) != rank + 1) {
       place = id;
     }
   }
   return place;
+}
+
+std::optional<SegmentId> Scope::place_for(Name name, bool absolute) {
+  if (absolute || frames_.empty()) {
+    return place_in_message(name);
+  }
+  const Frame* listing = frame_listing(name);
+  const auto head = listing != nullptr ? listing->segment : group_for(name);
+  if (!head) {
+    throw Fault("the current segment has no " + spell(name) + " to set; add one with `insert`");
+  }
+  if (*head == kNoSegment) {
+    return place_in_message(name);
+  }
+  return segments_.removed(*head) ? std::nullopt : std::optional(place_within(*head, name));
 }
 
 void Scope::changed(SegmentId id) {

@@ -55,8 +55,11 @@ class Scope {
   /// The same for a segment that a frame may be open on, whose `with` then holds.
   std::vector<SegmentId> group(SegmentId head);
 
-  /// The segment after which a missing one of this name belongs.
-  SegmentId place_for(Name name, bool absolute);
+  /// The segment after which a missing one of this name belongs, or nothing if its group has been deleted.
+  /// Throws Fault if it would be an owner of the current segment.
+  std::optional<SegmentId> place_for(Name name, bool absolute);
+  /// The segment after which a new member of the group of `head` belongs.
+  SegmentId place_within(SegmentId head, Name name);
 
   SegmentId insert_after(SegmentId id, std::string text);
   void remove(SegmentId id);
@@ -66,9 +69,16 @@ class Scope {
  private:
   /// The segments of a name in the group of `head`, or in the whole message.
   std::span<const SegmentId> members_named(Name name, SegmentId head);
-  /// The head of the group in which the innermost frame looks for a name: kNoSegment for the whole message, and
-  /// nothing if the name is that of an owner that the frame does not have.
+  /// The innermost frame whose `with` lists the name.
+  const Frame* frame_listing(Name name) const;
+  /// The head of the group in which the frames look for a name: kNoSegment for the whole message, and nothing if the
+  /// name is that of an owner that the current segment does not have.
   std::optional<SegmentId> group_for(Name name);
+  /// The segment itself or its nearest owner, that has the name or can hold it. Otherwise kNoSegment.
+  SegmentId holder_of(Name name, SegmentId segment);
+  /// Whether the message has segments of this name, and all of them come before the first patient.
+  bool precedes_patients(Name name);
+  SegmentId place_in_message(Name name);
   void changed(SegmentId id);
 
   Segments& segments_;

@@ -112,7 +112,7 @@ SegmentIds Selector::segments(Hl7Document& document, const Context& context, Uni
 
 Repetitions Selector::repetitions(Hl7Document& document, const Context& context, SegmentId segment,
                                   Unindexed unindexed) const {
-  if (repetition_index.number > 0) {
+  if (repetition_index.number > 0 && unindexed == Unindexed::kFirst) {
     return {repetition_index.number};
   }
   if (!repetition_index.given()) {

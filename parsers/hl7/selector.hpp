@@ -43,7 +43,7 @@ struct Selector {
   Address at(int repetition) const { return {field, repetition, component, subcomponent}; }
 
   SegmentIds segments(Hl7Document& document, const Context& context, Unindexed unindexed) const;
-  /// One that is named by number, or is the first, is listed even if the field does not have it yet.
+  /// With kFirst, one that is named by number, or is the first, is listed even if the field does not have it yet.
   Repetitions repetitions(Hl7Document& document, const Context& context, SegmentId segment, Unindexed unindexed) const;
 };
 
