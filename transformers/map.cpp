@@ -14,7 +14,22 @@ namespace {
 using Replacement = std::variant<Template, std::string>;
 using Replacements = std::unordered_map<std::string, Replacement>;
 
-Replacements read_table(const Options& options) {
+Replacement replacement_of(const csv::Row& row, std::size_t column, const Options& options, const Path& target) {
+  std::string cell = row.cells[column];
+  if (!options.get<bool>("structured")) {
+    return cell;
+  }
+  Template value = Template::literal(std::move(cell));
+  try {
+    target.check(value.outline());
+  } catch (const Fault& fault) {
+    throw Fault(fmt::format("line {}: {}", row.line, fault.cause()), fault.detail());
+  }
+  return value;
+}
+
+/// A row that lacks either value lists nothing: a code that nobody has mapped yet must not be erased.
+Replacements read_table(const Options& options, const Path& target) {
   if (!options.has("from") || !options.has("to")) {
     throw OptionFault("table", "a table needs `from` and `to`", "name the column to look in, and the column to take");
   }
@@ -27,15 +42,15 @@ Replacements read_table(const Options& options) {
     std::unordered_map<std::string, const csv::Row*> seen;
     Replacements replacements;
     for (const csv::Row& row : table.rows) {
-      const std::string key(trim(row.cells[from]));
-      const std::string value(trim(row.cells[to]));
+      const std::string& key = row.cells[from];
+      if (key.empty() || row.cells[to].empty()) {
+        continue;
+      }
       const csv::Row& first = *seen.try_emplace(key, &row).first->second;
-      if (!key.empty() && trim(first.cells[to]) != value) {
+      if (first.cells[to] != row.cells[to]) {
         throw Fault(fmt::format("lines {} and {} map {} to different values", first.line, row.line, quote(key)));
       }
-      if (!key.empty()) {
-        replacements.try_emplace(key, options.get<bool>("structured") ? Replacement(Template::literal(value)) : value);
-      }
+      replacements.try_emplace(key, replacement_of(row, to, options, target));
     }
     return replacements;
   } catch (const Fault& fault) {
@@ -49,14 +64,19 @@ class Map final : public Step {
       : field_(checked_path(options, "field", Path::Use::kWrite)),
         into_(options.has("into") ? checked_path(options, "into", Path::Use::kWrite) : nullptr),
         keep_(options.get<bool>("keep")) {
+    const Path& target = into_ ? *into_ : *field_;
     if (options.one_of({"values", "table"}) == "table") {
-      replacements_ = read_table(options);
+      replacements_ = read_table(options, target);
+    } else if (options.has("from") || options.has("to")) {
+      throw OptionFault(options.has("from") ? "from" : "to", "`from` and `to` name the columns of a `table`",
+                        "to write the result elsewhere, use `into`");
     }
     for (const auto& [key, value] : options.find<NamedTemplates>("values").value_or(NamedTemplates())) {
-      (into_ ? into_ : field_)->check(value.outline());
+      target.check(value.outline());
       replacements_.emplace(key, value);
     }
     if (options.has("default")) {
+      target.check(options.get<Template>("default").outline());
       default_ = options.get<Template>("default");
     }
     if (default_ && keep_) {
@@ -68,9 +88,8 @@ class Map final : public Step {
   }
 
   void apply(const Context& context, Emit emit) const override {
-    const auto write = [&](Pieces pieces) { (into_ ? into_ : field_)->write(context, pieces); };
     if (into_) {
-      translate(context, field_->read(context), write);
+      translate(context, field_->read(context), [&](Pieces pieces) { into_->write(context, pieces); });
     } else {
       field_->update(context,
                      [&](const Value& old, FunctionRef<void(Pieces)> replace) { translate(context, old, replace); });
@@ -130,7 +149,7 @@ StepComponent map() {
         {"values", OptionType::kTemplates, "Old values, each with its new one. They match exactly."},
         {"table", OptionType::kFile, "A CSV file with a header row, separated by commas, semicolons, tabs or bars."},
         {"from", OptionType::kText, "The table's column of old values."},
-        {"to", OptionType::kText, "The table's column of new values."},
+        {"to", OptionType::kText, "The table's column of new values. A row that leaves it empty counts as not listed."},
         {"structured", OptionType::kBoolean, "Delimiters in the table's cells are structure, not text.", "false"},
         {"default", OptionType::kTemplate, "For a value that is not listed, an empty one too."},
         {"keep", OptionType::kBoolean, "Leave a value that is not listed as it is.", "false"}}},

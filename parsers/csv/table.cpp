@@ -15,6 +15,10 @@
 namespace levity::csv {
 namespace {
 
+constexpr unsigned char kOptions = CSV_REPALL_NL | CSV_STRICT_FINI | CSV_APPEND_NULL;
+
+Fault unclosed_quote(const Row& row) { return Fault(fmt::format("line {}: a quote is never closed", row.line)); }
+
 /// Gathers what libcsv reports.
 struct Collector {
   std::vector<Row> rows;
@@ -37,9 +41,21 @@ struct Collector {
   }
 };
 
+/// Without white space at either end, nor the no-break spaces that come with text pasted from the web.
+std::string_view without_padding(std::string_view cell) {
+  constexpr std::string_view kNoBreakSpace = "\u00A0";
+  for (cell = trim(cell); cell.starts_with(kNoBreakSpace); cell = trim(cell)) {
+    cell.remove_prefix(kNoBreakSpace.size());
+  }
+  for (; cell.ends_with(kNoBreakSpace); cell = trim(cell)) {
+    cell.remove_suffix(kNoBreakSpace.size());
+  }
+  return cell;
+}
+
 /// Column names match whatever their case, and with spaces, hyphens and underscores alike.
 std::string column_key(std::string_view name) {
-  std::string key = ascii_lower(trim(name));
+  std::string key = ascii_lower(without_padding(name));
   std::ranges::replace_if(key, [](char c) { return c == '_' || c == '-'; }, ' ');
   return key;
 }
@@ -63,7 +79,7 @@ std::optional<Table> table_of(std::vector<Row> rows, const std::vector<std::stri
 
 std::vector<Row> read_rows(std::string_view text, char separator) {
   csv_parser parser{};
-  csv_init(&parser, CSV_REPALL_NL | CSV_STRICT_FINI | CSV_APPEND_NULL);
+  csv_init(&parser, kOptions);
   const std::unique_ptr<csv_parser, void (*)(csv_parser*)> cleanup(&parser, csv_free);
   csv_set_delim(&parser, static_cast<unsigned char>(separator));
   Collector collector;
@@ -71,13 +87,17 @@ std::vector<Row> read_rows(std::string_view text, char separator) {
   for (; !text.empty(); ++collector.line) {
     const std::size_t end = std::min(text.find_first_of("\r\n"), text.size() - 1);
     const std::size_t length = end + (text.substr(end).starts_with("\r\n") ? 2 : 1);
-    csv_parse(&parser, text.data(), length, Collector::cell, Collector::end_row, &collector);
+    // A cell that spans lines must be quoted properly, or one stray quote would swallow the rows up to the next.
+    csv_set_opts(&parser, collector.row.line < collector.line ? kOptions | CSV_STRICT : kOptions);
+    if (csv_parse(&parser, text.data(), length, Collector::cell, Collector::end_row, &collector) != length) {
+      throw unclosed_quote(collector.row);
+    }
     text.remove_prefix(length);
   }
   // With the flag that makes it strict at the end, libcsv also needs to be strict.
-  csv_set_opts(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_APPEND_NULL);
+  csv_set_opts(&parser, kOptions | CSV_STRICT);
   if (csv_fini(&parser, Collector::cell, Collector::end_row, &collector) != 0) {
-    throw Fault(fmt::format("line {}: a quote is never closed", collector.row.line));
+    throw unclosed_quote(collector.row);
   }
   return std::move(collector.rows);
 }
@@ -111,6 +131,9 @@ Table Table::read(std::string bytes, const std::vector<std::string>& columns) {
                   "put quotes around a value that holds the separator");
     }
     row.cells.resize(best->header.cells.size());
+    for (std::string& cell : row.cells) {
+      cell = std::string(without_padding(cell));
+    }
   }
   return std::move(*best);
 }

@@ -16,7 +16,7 @@ struct Row {
 /// Throws Fault for a quote that is never closed.
 std::vector<Row> read_rows(std::string_view text, char separator);
 
-/// A small table, held whole, as a person or a spreadsheet saved it.
+/// A small table, held whole, as a person or a spreadsheet saved it. Its cells have no white space at either end.
 struct Table {
   Row header;
   std::vector<Row> rows;
