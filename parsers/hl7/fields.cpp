@@ -35,10 +35,11 @@ std::string_view Fields::mask(SegmentId id) {
   if (segments_.plain(id) || !encoding().charset.hides_delimiters()) {
     return segments_.text(id);
   }
-  if (std::exchange(masked_, id) != id) {
-    mask_ = encoding().charset.mask(segments_.text(id));
+  const auto [entry, added] = masks_.try_emplace(id);
+  if (added) {
+    entry->second = encoding().charset.mask(segments_.text(id));
   }
-  return mask_;
+  return entry->second;
 }
 
 void Fields::Span::narrow(std::string_view mask, Delimiter delimiter, int skipped) {
@@ -258,7 +259,9 @@ void Fields::splice(SegmentId id, int field, const Span& span, std::string_view 
   if (cursor_.segment == id) {
     move_cursor(field, span, span.padding.size() + raw.size() - length);
   }
-  masked_ = kNoSegment;
+  if (const auto known = masks_.find(id); known != masks_.end()) {
+    known->second.replace(span.begin, length, span.padding + encoding().charset.mask(raw));
+  }
   if (declares_charset) {
     convert_from(old);
   }
@@ -301,7 +304,7 @@ void Fields::convert_from(const Encoding& old) {
   content_ = ascii ? Content::kAscii : Content::kUtf8;
   rules_ = {};
   cursor_ = {};
-  masked_ = kNoSegment;
+  masks_.clear();
 }
 
 void Fields::insert_repetition(SegmentId id, const Address& address, std::string_view raw) {
@@ -313,6 +316,16 @@ void Fields::insert_repetition(SegmentId id, const Address& address, std::string
   const Delimiter separator = segments_.delimiters().repetition;
   splice(id, address.field, {.begin = span.begin, .end = span.begin, .reachable = separator != kAbsent},
          std::string(raw) + static_cast<char>(separator));
+}
+
+void Fields::append_repetition(SegmentId id, int field, std::string_view raw) {
+  const Span span = locate(id, {field});
+  const Delimiter separator = segments_.delimiters().repetition;
+  if (span.begin == span.end) {
+    splice(id, field, span, raw);
+  } else {
+    splice(id, field, {span.end, span.end, std::string(1, static_cast<char>(separator)), separator != kAbsent}, raw);
+  }
 }
 
 void Fields::erase_repetition(SegmentId id, const Address& address) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -47,6 +48,7 @@ class Fields {
   void write_raw(SegmentId id, const Address& address, std::string_view raw);
   /// The first new one gets the number `address.repetition`.
   void insert_repetition(SegmentId id, const Address& address, std::string_view raw);
+  void append_repetition(SegmentId id, int field, std::string_view raw);
   void erase_repetition(SegmentId id, const Address& address);
 
  private:
@@ -73,7 +75,7 @@ class Fields {
   /// What the bytes are, which decides what may be added where no character set is stated.
   enum class Content : std::uint8_t { kAscii, kUtf8, kOther };
 
-  /// The segment with every byte that is inside a character hidden. Valid until the next call.
+  /// The segment with every byte that is inside a character hidden. Valid until the next change.
   std::string_view mask(SegmentId id);
   Span locate(SegmentId id, const Address& address);
   void splice(SegmentId id, int field, const Span& span, std::string_view raw);
@@ -90,8 +92,7 @@ class Fields {
   std::optional<Encoding> encoding_;
   std::optional<Content> content_;
   Cursor cursor_;
-  std::string mask_;
-  SegmentId masked_ = kNoSegment;
+  std::map<SegmentId, std::string> masks_;
 };
 
 }  // namespace levity::hl7

@@ -111,6 +111,7 @@ class Hl7Path final : public Path {
 
   void each(const Context& context, const Grouping& with, FunctionRef<void()> body) const override {
     Hl7Document& document = document_of(context);
+    const Scope::Hold hold(document.scope);
     for (const SegmentId segment : path_.segments(document, context, kEvery)) {
       Repetitions repetitions =
           path_.field > 0 ? path_.repetitions(document, context, segment, kEvery) : Repetitions{1};

@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/join.hpp>
 #include <unordered_map>
 #include <unordered_set>
 
 #include "engine/support/text.hpp"
 #include "parsers/hl7/compose.hpp"
+#include "parsers/hl7/repetitions.hpp"
 
 namespace levity::hl7 {
 namespace {
@@ -76,29 +76,6 @@ class Partition {
   std::unordered_map<SegmentId, std::vector<SegmentId>> residents_;
 };
 
-void erase_repetition(Hl7Document& document, SegmentId segment, int field, int repetition) {
-  document.fields.erase_repetition(segment, {field, repetition});
-  document.scope.shift_repetitions(segment, field, repetition, -1);
-}
-
-void erase_in_field(const Selector& path, const Context& context, SegmentId segment) {
-  Hl7Document& document = document_of(context);
-  const Index& index = path.repetition_index;
-  if (path.component == 0 && index.number == 0 && !index.test &&
-      document.scope.frame_on(segment, path.field) == nullptr) {
-    document.fields.write_raw(segment, {path.field}, "");
-    return;
-  }
-  int erased = 0;
-  for (const int repetition : path.repetitions(document, context, segment, kEvery)) {
-    if (path.component > 0) {
-      document.fields.write_raw(segment, path.at(repetition), "");
-    } else {
-      erase_repetition(document, segment, path.field, repetition - erased++);
-    }
-  }
-}
-
 bool is_custom(Name name) { return spell(name).starts_with('Z'); }
 
 SegmentId place_before(Hl7Document& document, SegmentId anchor, Name name) {
@@ -141,13 +118,8 @@ std::string raw_segment(Hl7Document& document, const std::string& line) {
   return document.fields.to_raw(skip_lead(line));
 }
 
-void require_anchor(const Selector& anchor, bool found) {
-  if (!found && !anchor.segment_index.all && !anchor.repetition_index.all) {
-    throw Fault(fmt::format("the message has no {} to insert at; add a `when:` if it may be absent", anchor.text));
-  }
-}
-
-void insert_segments(const Selector& anchor, const Context& context, const Insertion& insertion,
+/// Returns false if there was something to insert and no place for it.
+bool insert_segments(const Selector& anchor, const Context& context, const Insertion& insertion,
                      const Selector* source) {
   Hl7Document& document = document_of(context);
   Segments& segments = document.fields.segments();
@@ -163,11 +135,13 @@ void insert_segments(const Selector& anchor, const Context& context, const Inser
     lines.push_back(raw_segment(document, line));
   }
   if (lines.empty()) {
-    return;
+    return true;
   }
   const Name name = source != nullptr ? source->name : segment_name(lines.front(), segments.delimiters().field);
   SegmentIds places = anchor.name == kNoName ? SegmentIds{segments.last()} : anchor.segments(document, context, kFirst);
-  require_anchor(anchor, !places.empty());
+  if (places.empty()) {
+    return false;
+  }
   for (SegmentId& place : places) {
     place = anchor.name == kNoName ? place : place_beside(document, place, insertion.side, name);
   }
@@ -176,82 +150,10 @@ void insert_segments(const Selector& anchor, const Context& context, const Inser
       place = document.scope.insert_after(place, line);
     }
   }
-  for (const SegmentId id : insertion.move && !places.empty() ? originals : std::vector<SegmentId>()) {
+  for (const SegmentId id : insertion.move ? originals : std::vector<SegmentId>()) {
     document.scope.remove(id);
   }
-}
-
-struct Original {
-  SegmentId segment;
-  int field;
-  int repetition;
-};
-
-std::vector<std::string> new_repetitions(const Context& context, const Insertion& insertion, const Selector* source,
-                                         std::vector<Original>& originals) {
-  Hl7Document& document = document_of(context);
-  std::vector<std::string> values;
-  if (source == nullptr) {
-    for_each_piece(compose(insertion.content, Level::kField), '~',
-                   [&](std::string_view piece) { values.push_back(document.fields.to_raw(piece)); });
-  }
-  for (const SegmentId segment : source != nullptr ? source->segments(document, context, kEvery) : SegmentIds()) {
-    for (const int repetition : source->repetitions(document, context, segment, kEvery)) {
-      originals.push_back({segment, source->field, repetition});
-      values.emplace_back(document.fields.raw(segment, source->at(repetition)));
-    }
-  }
-  std::erase(values, "");
-  return values;
-}
-
-/// Inserts several repetitions at once, the first of them as number `first`.
-void insert_all(Hl7Document& document, SegmentId segment, const Address& first,
-                const std::vector<std::string>& values) {
-  const std::string separator = values.size() > 1 ? document.fields.to_raw("~") : "";
-  document.fields.insert_repetition(segment, first, boost::join(values, separator));
-  document.scope.shift_repetitions(segment, first.field, first.repetition, static_cast<int>(values.size()));
-}
-
-/// The numbers that the first new repetition is to get, the highest first.
-Repetitions places_in(const Selector& anchor, const Context& context, SegmentId segment, Side side) {
-  Hl7Document& document = document_of(context);
-  const int end = document.fields.repetitions(segment, anchor.field) + 1;
-  Repetitions places = side == Side::kInto ? Repetitions{end} : anchor.repetitions(document, context, segment, kFirst);
-  for (int& place : places) {
-    place = std::min(side == Side::kAfter ? place + 1 : place, end);
-  }
-  std::ranges::reverse(places);
-  return places;
-}
-
-void insert_repetitions(const Selector& anchor, const Context& context, const Insertion& insertion,
-                        const Selector* source) {
-  Hl7Document& document = document_of(context);
-  std::vector<Original> originals;
-  const std::vector<std::string> values = new_repetitions(context, insertion, source, originals);
-  if (values.empty()) {
-    return;
-  }
-  if (!insertion.move) {
-    originals.clear();
-  }
-  bool inserted = false;
-  for (const SegmentId segment : anchor.segments(document, context, kFirst)) {
-    for (const int first : places_in(anchor, context, segment, insertion.side)) {
-      insert_all(document, segment, {anchor.field, first}, values);
-      for (Original& original : originals) {
-        const bool pushed =
-            original.segment == segment && original.field == anchor.field && original.repetition >= first;
-        original.repetition += pushed ? static_cast<int>(values.size()) : 0;
-      }
-      inserted = true;
-    }
-  }
-  require_anchor(anchor, inserted);
-  for (; inserted && !originals.empty(); originals.pop_back()) {
-    erase_repetition(document, originals.back().segment, originals.back().field, originals.back().repetition);
-  }
+  return true;
 }
 
 }  // namespace
@@ -294,10 +196,10 @@ void insert(const Selector& anchor, const Context& context, const Insertion& ins
       (source != nullptr && (source->component > 0 || (source->field > 0) != (anchor.field > 0)))) {
     throw Fault("segments go beside segments, and repetitions beside repetitions; for anything else, use `set`");
   }
-  if (anchor.field > 0) {
-    insert_repetitions(anchor, context, insertion, source);
-  } else {
-    insert_segments(anchor, context, insertion, source);
+  const bool placed = anchor.field > 0 ? insert_repetitions(anchor, context, insertion, source)
+                                       : insert_segments(anchor, context, insertion, source);
+  if (!placed && !anchor.segment_index.all && !anchor.repetition_index.all) {
+    throw Fault(fmt::format("the message has no {} to insert at; add a `when:` if it may be absent", anchor.text));
   }
 }
 

@@ -5,7 +5,8 @@
 
 #include "parsers/hl7/selector.hpp"
 
-/// The operations that add, remove and regroup segments and repetitions. Path states their contracts.
+/// The operations that add, remove and regroup segments, or repetitions for a path to a field. Path states their
+/// contracts.
 namespace levity::hl7 {
 
 std::vector<std::unique_ptr<Document>> split(const Selector& path, const Context& context, const Grouping& with);

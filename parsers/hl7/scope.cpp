@@ -18,15 +18,15 @@ bool names(const std::vector<std::string>& list, Name name) {
 
 }  // namespace
 
-Scope::Entry::Entry(Scope& scope, Frame& frame) : scope_(scope) {
-  if (scope.frames_.empty() && scope.patched_) {
+Scope::Hold::Hold(Scope& scope) : scope_(scope) {
+  if (scope.patched_) {
     scope.groups();
   }
-  scope.frames_.push_back(&frame);
+  ++scope.holds_;
 }
 
 const Groups& Scope::groups() {
-  if (!groups_ || (patched_ && frames_.empty())) {
+  if (!groups_ || (patched_ && holds_ == 0)) {
     groups_.emplace(segments_);
     patched_ = false;
     for (auto& [name, by_head] : found_) {

@@ -28,16 +28,30 @@ struct Frame {
 /// so that what it has worked out stays true.
 class Scope {
  public:
+  /// While one lives, groups are patched for each change instead of being worked out again. That keeps a loop linear,
+  /// and a segment keeps the owners that it had when the loop began.
+  class Hold {
+   public:
+    explicit Hold(Scope& scope);
+    Hold(const Hold&) = delete;
+    Hold& operator=(const Hold&) = delete;
+    ~Hold() { --scope_.holds_; }
+
+   private:
+    Scope& scope_;
+  };
+
   /// Opens a frame for as long as it lives.
   class Entry {
    public:
-    Entry(Scope& scope, Frame& frame);
+    Entry(Scope& scope, Frame& frame) : scope_(scope), hold_(scope) { scope.frames_.push_back(&frame); }
     Entry(const Entry&) = delete;
     Entry& operator=(const Entry&) = delete;
     ~Entry() { scope_.frames_.pop_back(); }
 
    private:
     Scope& scope_;
+    Hold hold_;
   };
 
   explicit Scope(Segments& segments) : segments_(segments) {}
@@ -84,7 +98,7 @@ class Scope {
   Segments& segments_;
   boost::container::small_vector<Frame*, 4> frames_;
   std::optional<Groups> groups_;
-  /// Inside a frame, groups are patched instead of being worked out again.
+  int holds_ = 0;
   bool patched_ = false;
   std::unordered_map<Name, std::unordered_map<SegmentId, std::vector<SegmentId>>> found_;
 };

@@ -16,15 +16,15 @@ std::string noting(const std::string& segment, const std::string& value, const s
 }
 
 TEST(Each, APathMeansTheSegmentItsGroupOrItsOwners) {
-  expect_bodies(
-      "PID|p NTE|p ORC|c OBR|a NTE|a OBX|1 NTE|n OBX|2 SPM|s OBR|b OBX|3",
-      {
-          {noting("OBX", "${PID-1}${ORC-1}${OBR-1}${NTE-1}${SPM-1}"),
-           "PID|p NTE|p ORC|c OBR|a NTE|a OBX|1|pcans NTE|n OBX|2|pcas SPM|s OBR|b OBX|3|pb"},
-          {noting("OBR", "${join(OBX[*]-1, \"+\")}/${count(/OBX[*])}"),
-           "PID|p NTE|p ORC|c OBR|a|1+2/3 NTE|a OBX|1 NTE|n OBX|2 SPM|s OBR|b|3/3 OBX|3"},
-          {noting("NTE", "${OBR-1}${OBX-1}"), "PID|p NTE|p ORC|c OBR|a NTE|a|a1 OBX|1 NTE|n|a1 OBX|2 SPM|s OBR|b OBX|3"},
-      });
+  expect_bodies("PID|p NTE|p ORC|c OBR|a NTE|a OBX|1 NTE|n OBX|2 SPM|s OBR|b OBX|3",
+                {
+                    {noting("OBX", "${PID-1}${ORC-1}${OBR-1}${NTE-1}${SPM-1}"),
+                     "PID|p NTE|p ORC|c OBR|a NTE|a OBX|1|pcans NTE|n OBX|2|pcas SPM|s OBR|b OBX|3|pb"},
+                    {noting("OBR", "${join(OBX[*]-1, \"+\")}/${count(/OBX[*])}"),
+                     "PID|p NTE|p ORC|c OBR|a|1+2/3 NTE|a OBX|1 NTE|n OBX|2 SPM|s OBR|b|3/3 OBX|3"},
+                    {noting("NTE", "${OBR-1}${OBX-1}"),
+                     "PID|p NTE|p ORC|c OBR|a NTE|a|a1 OBX|1 NTE|n|a1 OBX|2 SPM|s OBR|b OBX|3"},
+                });
 }
 
 TEST(Each, OwnersHoldInsideAMatchAndAnInnerEach) {
@@ -102,6 +102,12 @@ TEST(Each, VisitsTheSegmentsThatWereThereAtItsStart) {
           {each("OBX", "{set: {var.all: '${var.all}${OBX-1}'}}") + "- set: {NTE-1: '${var.all}'}",
            "OBX|1 NTE|123 OBX|2 OBX|3"},
       });
+}
+
+TEST(Each, ASegmentKeepsTheOwnersThatItHadAtTheStart) {
+  const std::string steps = "{insert: {value: 'OBR|${OBR-1}${OBX-1}', before: OBX}}";
+  EXPECT_EQ(body_after(each("OBX", steps) + noting("OBX", "${OBR-1}"), "OBR|a OBX|1 OBX|2"),
+            "OBR|a OBR|a1 OBX|1|a1 OBR|a2 OBX|2|a2");
 }
 
 TEST(Each, NothingIsCreatedForADeletedSegment) {
