@@ -43,6 +43,9 @@ class Framer {
  public:
   /// The silence that `settle` is meant to follow.
   static constexpr Duration kSilence{1000};
+  static constexpr std::size_t kKeptOfOversize = 64 * kKiB;
+  /// A longer run of bytes outside any frame is given in pieces.
+  static constexpr std::size_t kLongestUnframed = kMiB;
 
   explicit Framer(Framing framing) : framing_(std::move(framing)) {}
 
