@@ -10,6 +10,35 @@ namespace levity::mllp {
 namespace {
 
 constexpr std::size_t kMostInBatch = 200'000;
+/// Each message of a batch carries a copy of the envelope, which a small frame could multiply into gigabytes.
+constexpr std::size_t kMostInEnvelopes = 64 * kMiB;
+
+/// Throws Fault unless all of the frame is messages, and its trailers add up.
+std::vector<Record> records_in(std::string_view content) {
+  std::vector<Record> records;
+  std::size_t in_envelopes = 0;
+  const auto doubts = hl7::split_batch(content, [&](Record record) {
+    for (const auto& [name, value] : record.meta) {
+      in_envelopes += value.size();
+    }
+    if (records.size() == kMostInBatch || in_envelopes > kMostInEnvelopes) {
+      throw Fault(fmt::format("the batch has more than {} messages", records.size()));
+    }
+    records.push_back(std::move(record));
+  });
+  if (!doubts.empty()) {
+    throw Fault(doubts.front());
+  }
+  return records;
+}
+
+bool has_envelope(std::string_view content, const std::vector<Record>& records) {
+  if (records.empty() || !hl7::skip_lead(content).starts_with("MSH")) {
+    return true;
+  }
+  const std::string_view after_last(records.back().content.end(), content.end());
+  return hl7::boundary_name(hl7::skip_lead(after_last)) != hl7::kNoName;
+}
 
 /// The header of the message in `content` if it has one that can be read, and else what can be salvaged.
 hl7::Fields header_of(const Bytes& content, const CharsetRules& charsets) {
@@ -17,6 +46,25 @@ hl7::Fields header_of(const Bytes& content, const CharsetRules& charsets) {
     return {hl7::Segments(content), charsets};
   } catch (const Fault&) {
     return hl7::salvage_header(*content);
+  }
+}
+
+/// A stray 1C that an ACK echoes may come to stand last in a segment, where it would end the frame.
+std::string frameable(std::string ack) {
+  const char separator = ack.at(3);
+  for (std::size_t at = 0; (at = ack.find("\x1C\r", at)) != std::string::npos; at += 2) {
+    ack.insert(at + 1, 1, separator);
+  }
+  return ack;
+}
+
+std::string ack_for(hl7::Fields& message, const hl7::AckContent& content) {
+  try {
+    return frameable(hl7::write_ack(message, content));
+  } catch (const Fault&) {
+    // The message's own delimiters cannot spell the ACK.
+    hl7::Fields plain = hl7::salvage_header(message.segments().text(hl7::kHeader));
+    return hl7::write_ack(plain, content);
   }
 }
 
@@ -52,19 +100,8 @@ Answer::Answer(Frame frame, const AnswerRules& rules, const CharsetRules& charse
 }
 
 void Answer::read_messages(const Bytes& content, const CharsetRules& charsets) {
-  std::vector<Record> records;
-  const auto doubts = hl7::split_batch(*content, [&](Record record) {
-    if (records.size() == kMostInBatch) {
-      throw Fault("the batch has more than 200000 messages");
-    }
-    records.push_back(std::move(record));
-  });
-  if (!doubts.empty()) {
-    throw Fault(doubts.front());
-  }
-  enveloped_ = records.empty() || !hl7::skip_lead(*content).starts_with("MSH") ||
-               hl7::boundary_name(hl7::skip_lead({records.back().content.end(), std::string_view(*content).end()})) !=
-                   hl7::kNoName;
+  std::vector<Record> records = records_in(*content);
+  enveloped_ = has_envelope(*content, records);
   if (records.empty()) {
     arrivals_.push_back({content, {}, Arrival::Kind::kHeartbeat, "an empty batch"});
   }
@@ -99,15 +136,15 @@ bool Answer::is_heartbeat(const Bytes& content, const CharsetRules& charsets) co
 }
 
 std::vector<std::string_view> Answer::codes_for(hl7::Fields& message, const Receipt& receipt) const {
+  std::vector<std::string_view> codes;
+  if (rules_.mode == AckMode::kNone) {
+    return codes;
+  }
   const bool success = receipt.stored && rejection_.empty();
   hl7::AckRequest request = hl7::AckRequest::of(message);
   if (rules_.mode != AckMode::kHeader && !hl7::is_ack(message)) {
     const bool commit = rules_.mode == AckMode::kCommit;
-    request = {{commit, commit}, {!commit, !commit}};
-  }
-  std::vector<std::string_view> codes;
-  if (rules_.mode == AckMode::kNone) {
-    return codes;
+    request = {.commit = {commit, commit}, .application = {!commit, !commit}};
   }
   if (request.commit.holds(success)) {
     const std::string_view failure = rejection_.empty() ? "CE" : "CR";
@@ -126,15 +163,8 @@ std::vector<std::string> Answer::replies(const Receipt& receipt) {
   MessageId id = receipt.stored ? receipt.first_id : static_cast<MessageId>(now_.time_since_epoch().count());
   for (hl7::Fields& message : headers_) {
     for (const std::string_view code : codes_for(message, receipt)) {
-      const hl7::AckContent content{code,           fmt::format("{}{}", code[0], id), now_, reason, rejection_.empty(),
-                                    rules_.ack_type};
-      try {
-        acks.push_back(hl7::write_ack(message, content));
-      } catch (const Fault&) {
-        // The message's own delimiters cannot spell `ack_type`.
-        hl7::Fields plain = hl7::salvage_header(message.segments().text(hl7::kHeader));
-        acks.push_back(hl7::write_ack(plain, content));
-      }
+      const std::string control_id = fmt::format("{}{}", code[0], id);
+      acks.push_back(ack_for(message, {code, control_id, now_, reason, rejection_.empty(), rules_.ack_type}));
     }
     ++id;
   }
