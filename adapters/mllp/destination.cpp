@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <array>
+
 #include "adapters/adapters.hpp"
 #include "adapters/mllp/exchange.hpp"
 #include "adapters/net/link.hpp"
@@ -6,6 +9,13 @@ namespace levity::mllp {
 namespace {
 
 using SteadyClock = std::chrono::steady_clock;
+
+/// An ACK is small, so this much silence means that it is over.
+constexpr Duration kAckSilence{200};
+/// The wait for an ACK that was not asked for: at first, and once the receiver is known to send none.
+constexpr Duration kUnaskedAtFirst{5000};
+constexpr Duration kUnaskedLater{20};
+constexpr const char* kSilent = "its header asks for no ACK, and none came";
 
 struct DestinationSettings {
   net::Endpoint endpoint;
@@ -30,7 +40,7 @@ class MllpDestination final : public Destination {
     }
     // An ACK that comes after its time must not be taken for the next message's.
     if (reports.front().kind == Report::Kind::kUnreachable || !settings_.keep_open) {
-      link_.close();
+      hang_up();
     }
     return reports;
   }
@@ -47,45 +57,80 @@ class MllpDestination final : public Destination {
     check_link();
     for (bool reused = link_.is_open();; reused = false) {
       Exchange exchange(message, settings_.rules);
+      bool written = false;
       try {
-        if (!link_.is_open()) {
+        if (!reused) {
           link_.open();
-          framer_ = Framer(framing);
         }
         link_.write({framing.start, *message, framing.end});
+        written = true;
         return settings_.awaits_ack ? await(exchange) : Report();
       } catch (const net::LinkDown& down) {
-        if (auto report = first_report(exchange, framer_.finish())) {
+        if (auto report = last_word(exchange, down, written)) {
           return std::move(*report);
         }
+        if (!reused && written && down.end() == net::LinkDown::End::kClosedAfterReading && is_silent(exchange)) {
+          return {.cause = kSilent};
+        }
         // A receiver that closes after each message, or when idle, has not failed. Its close and this write crossed.
-        if (!reused || !down.by_peer()) {
+        if (!reused || !down.by_peer() || exchange.heard()) {
           return exchange.unanswered(down.by_peer() ? "closed" : "", down.what());
         }
       }
     }
   }
 
+  /// What a connection that has ended still says about the message. One that was not all written can only be refused.
+  std::optional<Report> last_word(Exchange& exchange, const net::LinkDown& down, bool written) {
+    std::vector<Frame> frames = framer_.feed(down.unread());
+    std::ranges::move(framer_.finish(), std::back_inserter(frames));
+    auto report = first_report(exchange, frames);
+    hang_up();
+    return report && (written || report->kind == Report::Kind::kRefused) ? std::move(report) : std::nullopt;
+  }
+
+  /// Nothing that one connection said may count on the next.
+  void hang_up() {
+    link_.close();
+    framer_ = Framer(settings_.framing);
+    commits_ = {};
+  }
+
   /// Reads what has come since the last exchange, which also shows whether the receiver has closed.
   void check_link() {
+    if (!link_.is_open()) {
+      return;
+    }
     try {
       const auto deadline = SteadyClock::now() + settings_.ack_timeout;
-      for (std::string_view bytes;
-           link_.is_open() && SteadyClock::now() < deadline && !(bytes = link_.read_now()).empty();) {
-        for (const Frame& frame : framer_.feed(bytes)) {
-          note_late(frame);
+      for (auto bytes = link_.read_now(); !bytes.empty(); bytes = link_.read_now()) {
+        note_late(framer_.feed(bytes));
+        if (SteadyClock::now() >= deadline) {
+          hang_up();
+          return;
         }
       }
+      note_late(framer_.settle());
       if (link_.superseded()) {
-        link_.close();
+        hang_up();
       }
     } catch (const net::LinkDown&) {
-      framer_ = Framer(settings_.framing);
+      note_late(framer_.finish());
+      hang_up();
     }
   }
 
-  void note_late(const Frame& frame) {
-    habit_ = habit_ == Habit::kStaysSilent ? Habit::kUnknown : habit_;
+  void note_late(const std::vector<Frame>& frames) {
+    for (const Frame& frame : frames) {
+      note_late(frame, commits_.settle(frame));
+    }
+  }
+
+  /// A frame that is not about the message in hand.
+  void note_late(const Frame& frame, bool expected) {
+    if (!expected) {
+      std::ranges::replace(habits_, Habit::kStaysSilent, Habit::kUnknown);
+    }
     if (is_refusal(frame)) {
       log_.warn(
           "a refusal came for a message that already counts as delivered; to wait for it, set `ack: application`");
@@ -95,49 +140,74 @@ class MllpDestination final : public Destination {
   std::optional<Report> first_report(Exchange& exchange, const std::vector<Frame>& frames) {
     std::optional<Report> report;
     for (const Frame& frame : frames) {
-      if (report || !(report = exchange.take(frame))) {
-        note_late(frame);
+      const bool expected = commits_.settle(frame);
+      std::optional<Report> taken = report || expected ? std::nullopt : exchange.take(frame);
+      if (!taken) {
+        note_late(frame, expected);
+        continue;
       }
+      if (taken->code == "CA") {
+        commits_.add(taken->reply);
+      }
+      if (!exchange.asks_for_reply() && taken->kind == Report::Kind::kDelivered) {
+        habit(exchange) = Habit::kAnswers;
+      }
+      report = std::move(taken);
     }
     return report;
   }
 
-  Duration patience_for(const Exchange& exchange) const {
-    constexpr Duration kAtFirst{5000};
-    constexpr Duration kWhenKnownSilent{20};
-    if (exchange.asks_for_reply() || habit_ == Habit::kAnswers) {
+  /// A receiver that answers every other message still does not answer an ACK.
+  Habit& habit(const Exchange& exchange) { return habits_.at(exchange.sends_ack() ? 1 : 0); }
+
+  /// Whether nothing has come back, and nothing need come.
+  bool is_silent(const Exchange& exchange) {
+    return !exchange.asks_for_reply() && habit(exchange) != Habit::kAnswers && !exchange.heard() &&
+           framer_.pending() == 0;
+  }
+
+  Duration patience_for(const Exchange& exchange) {
+    if (!is_silent(exchange)) {
       return settings_.ack_timeout;
     }
-    return std::min(settings_.ack_timeout, habit_ == Habit::kUnknown ? kAtFirst : kWhenKnownSilent);
+    return std::min(settings_.ack_timeout, habit(exchange) == Habit::kUnknown ? kUnaskedAtFirst : kUnaskedLater);
+  }
+
+  std::optional<Report> listen_until(SteadyClock::time_point deadline, Exchange& exchange) {
+    for (auto now = SteadyClock::now(); now < deadline; now = SteadyClock::now()) {
+      const std::string_view bytes = link_.read(framer_.unsettled() ? std::min(deadline, now + kAckSilence) : deadline);
+      const bool over = bytes.empty() && SteadyClock::now() >= now + kAckSilence;
+      if (auto report = first_report(exchange, over ? framer_.settle() : framer_.feed(bytes))) {
+        return report;
+      }
+    }
+    return std::nullopt;
   }
 
   Report await(Exchange& exchange) {
-    const auto deadline = SteadyClock::now() + patience_for(exchange);
-    for (auto now = SteadyClock::now(); now < deadline; now = SteadyClock::now()) {
-      const std::string_view bytes = link_.read(framer_.unsettled() ? std::min(deadline, now + kAckSilence) : deadline);
-      if (auto report = first_report(exchange, bytes.empty() ? framer_.settle() : framer_.feed(bytes))) {
-        habit_ = exchange.asks_for_reply() || report->kind != Report::Kind::kDelivered ? habit_ : Habit::kAnswers;
+    const auto deadline = SteadyClock::now() + settings_.ack_timeout;
+    do {
+      if (auto report = listen_until(std::min(deadline, SteadyClock::now() + patience_for(exchange)), exchange)) {
         return std::move(*report);
       }
-    }
+      // A dead link is silent too, so silence counts only once the receiver's TCP has taken every byte.
+      if (is_silent(exchange) && link_.flushed()) {
+        habit(exchange) = Habit::kStaysSilent;
+        return {.cause = kSilent};
+      }
+    } while (SteadyClock::now() < deadline);
     if (auto report = first_report(exchange, framer_.finish())) {
       return std::move(*report);
     }
-    if (exchange.asks_for_reply() || exchange.heard() || habit_ == Habit::kAnswers) {
-      return exchange.unanswered("timeout", "no ACK within ack_timeout");
-    }
-    habit_ = Habit::kStaysSilent;
-    return {.cause = "its header asks for no ACK, and none came"};
+    return exchange.unanswered("timeout", "no ACK within ack_timeout");
   }
-
-  /// An ACK is small, so this much silence means that it is over.
-  static constexpr Duration kAckSilence{200};
 
   DestinationSettings settings_;
   Log log_;
   net::Link link_;
   Framer framer_;
-  Habit habit_ = Habit::kUnknown;
+  Commits commits_;
+  std::array<Habit, 2> habits_{};
 };
 
 DestinationFactory make(const Options& options) {
@@ -175,8 +245,7 @@ DestinationComponent mllp_destination() {
   };
   return {{"mllp",
            "Sends HL7 over MLLP, one message at a time. Its codes for `on_reply` are `AE`, `AR`, `CE`, `CR`, `invalid` "
-           "(the "
-           "message cannot be framed), `timeout` and `closed`. See [MLLP](../mllp.md).",
+           "(the message cannot be framed), `timeout` and `closed`. See [MLLP](../mllp.md).",
            "destinations:\n  ehr:\n    mllp:\n      connect: ehr.example.org:2575",
            concatenate({net::Endpoint::specs(), own, mllp::Framing::specs()})},
           mllp::make};

@@ -2,22 +2,58 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "parsers/hl7/batch.hpp"
 
 namespace levity::mllp {
 namespace {
 
 constexpr std::size_t kKeptOfIgnored = 4 * kKiB;
+/// Many receivers never send an application ACK, so the oldest commits are forgotten.
+constexpr std::size_t kMostCommits = 1000;
+
+/// Throws Fault unless it is an ACK.
+hl7::Ack read_reply(std::string_view reply) {
+  hl7::Fields fields(hl7::Segments(share(std::string(reply))), {});
+  return hl7::read_ack(fields);
+}
+
+std::optional<hl7::Ack> ack_in(std::string_view reply) {
+  try {
+    return read_reply(reply);
+  } catch (const Fault&) {
+    return std::nullopt;
+  }
+}
 
 }  // namespace
 
 bool is_refusal(const Frame& frame) {
-  try {
-    hl7::Fields reply(hl7::Segments(share(frame.bytes)), {});
-    return !hl7::read_ack(reply).is_positive();
-  } catch (const Fault&) {
+  const auto ack = ack_in(frame.bytes);
+  return ack && !ack->is_positive();
+}
+
+void Commits::add(const std::string& reply) {
+  if (auto ack = ack_in(reply)) {
+    control_ids_.push_back(std::move(ack->control_id));
+  }
+  if (control_ids_.size() > kMostCommits) {
+    control_ids_.pop_front();
+  }
+}
+
+bool Commits::settle(const Frame& frame) {
+  const auto ack = control_ids_.empty() ? std::nullopt : ack_in(frame.bytes);
+  if (!ack || ack->is_commit()) {
     return false;
   }
+  const auto found = std::ranges::find(control_ids_, ack->control_id);
+  if (found == control_ids_.end()) {
+    return false;
+  }
+  control_ids_.erase(found);
+  return true;
 }
 
 Exchange::Exchange(const Bytes& message, const ExchangeRules& rules) : rules_(rules) {
@@ -25,14 +61,14 @@ Exchange::Exchange(const Bytes& message, const ExchangeRules& rules) : rules_(ru
   control_id_ = hl7::control_id_of(header);
   const auto request = hl7::AckRequest::of(header);
   asks_for_reply_ = request.commit.on_success || request.application.on_success;
+  sends_ack_ = hl7::is_ack(header);
 }
 
 std::optional<Report> Exchange::take(const Frame& frame) {
   std::optional<Report> report;
   if (frame.kind == Frame::Kind::kWhole || (frame.kind == Frame::Kind::kUnframed && rules_.accept_unframed)) {
     try {
-      hl7::split_batch(frame.bytes,
-                       [&](const Record& reply) { report = report ? report : take_message(reply.content); });
+      hl7::split_batch(frame.bytes, [&](Record&& reply) { report = report ? report : take_message(reply.content); });
     } catch (const Fault& fault) {
       instead_ = "a reply came that is not an ACK: " + fault.cause();
     }
@@ -51,8 +87,7 @@ std::optional<Report> Exchange::take(const Frame& frame) {
 }
 
 std::optional<Report> Exchange::take_message(std::string_view reply) {
-  hl7::Fields fields(hl7::Segments(share(std::string(reply))), {});
-  hl7::Ack ack = hl7::read_ack(fields);
+  hl7::Ack ack = read_reply(reply);
   // A receiver that could not read the message cannot name it either.
   const bool nameless_refusal = !ack.is_positive() && ack.control_id.empty();
   if (rules_.match_control_id && ack.control_id != control_id_ && !nameless_refusal) {

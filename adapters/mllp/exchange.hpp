@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <string>
 
@@ -19,6 +20,19 @@ struct ExchangeRules {
 /// Whether a frame is a negative ACK, of whatever message.
 bool is_refusal(const Frame& frame);
 
+/// The messages on one connection that CA has completed. An application ACK may still follow for each, and must not
+/// count for a later message, not even for one with the same control id.
+class Commits {
+ public:
+  /// Takes the reply that said CA.
+  void add(const std::string& reply);
+  /// Whether a frame is the application ACK for one of them, which is then struck off.
+  bool settle(const Frame& frame);
+
+ private:
+  std::deque<std::string> control_ids_;
+};
+
 /// Decides what the frames that come back say about one message that was sent. It has no socket in it.
 class Exchange {
  public:
@@ -27,6 +41,7 @@ class Exchange {
 
   /// Whether its header asks for a reply when all is well.
   bool asks_for_reply() const { return asks_for_reply_; }
+  bool sends_ack() const { return sends_ack_; }
 
   /// Gives a report once a frame settles the matter.
   std::optional<Report> take(const Frame& frame);
@@ -42,6 +57,7 @@ class Exchange {
   ExchangeRules rules_;
   std::string control_id_;
   bool asks_for_reply_ = true;
+  bool sends_ack_ = false;
   std::string instead_;
   std::string last_reply_;
 };

@@ -1,15 +1,28 @@
 #include "adapters/net/link.hpp"
 
+#include <linux/sockios.h>
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <sys/ioctl.h>
 
+#include <algorithm>
 #include <array>
 #include <boost/container/small_vector.hpp>
+#include <optional>
+#include <tuple>
 
 #include "adapters/net/socket.hpp"
 
 namespace levity::net {
 namespace {
+
+using End = LinkDown::End;
+
+End end_of(const Error& error) {
+  const bool closed =
+      error == asio::error::eof || error == asio::error::connection_reset || error == asio::error::broken_pipe;
+  return closed ? End::kClosed : End::kOther;
+}
 
 constexpr const char* kStopping = "the engine is stopping";
 
@@ -17,17 +30,27 @@ constexpr const char* kStopping = "the engine is stopping";
 class StopSignal {
  public:
   explicit StopSignal(const std::stop_token& token)
-      : descriptor_(::eventfd(0, EFD_CLOEXEC)), callback_(token, [this] { ::eventfd_write(descriptor_, 1); }) {}
+      : descriptor_(::eventfd(0, EFD_CLOEXEC)),
+        callback_(std::in_place, token, [this] { ::eventfd_write(descriptor_, 1); }) {}
   StopSignal(const StopSignal&) = delete;
   StopSignal& operator=(const StopSignal&) = delete;
-  ~StopSignal() { ::close(descriptor_); }
+  ~StopSignal() {
+    callback_.reset();  // Or a stop could write to whatever gets the descriptor's number next.
+    ::close(descriptor_);
+  }
 
   int descriptor() const { return descriptor_; }
 
  private:
   int descriptor_;
-  std::stop_callback<std::function<void()>> callback_;
+  std::optional<std::stop_callback<std::function<void()>>> callback_;
 };
+
+/// A port scan or a health check has hung up already, and is not the receiver.
+bool is_alive(Socket& candidate) {
+  pollfd watched{candidate.native_handle(), POLLRDHUP, 0};
+  return ::poll(&watched, 1, 0) == 0;
+}
 
 }  // namespace
 
@@ -35,9 +58,16 @@ struct Link::State {
   State(Endpoint place, DestinationContext surroundings)
       : endpoint(std::move(place)), context(std::move(surroundings)) {}
 
-  [[noreturn]] void fail(const std::string& cause, bool by_peer = false) {
+  [[noreturn]] void fail(const std::string& cause, End end = End::kOther, std::string unread = {}) {
     net::close(socket);
-    throw LinkDown(cause, by_peer);
+    throw LinkDown(cause, end, std::move(unread));
+  }
+
+  /// A receiver may refuse a message before it has read it all, and then hang up or read no more.
+  [[noreturn]] void fail_to_write(const std::string& cause, End end) {
+    Error ignored;
+    const std::size_t size = socket.read_some(asio::buffer(buffer), ignored);
+    fail(cause, end, {buffer.data(), size});
   }
 
   /// Waiting here, and not in Asio's reactor, saves two system calls for each message.
@@ -52,30 +82,28 @@ struct Link::State {
     return watched[0].revents != 0;
   }
 
+  /// Throws Fault.
   void listen() {
-    if (!acceptor) {
+    if (!acceptor.is_open()) {
       acceptor = listen_at(io, endpoint.address);
-      acceptor->non_blocking(true);
-      context.log.info("listening on " + address_of(acceptor->local_endpoint()).text());
+      acceptor.non_blocking(true);
+      context.log.info("listening on " + address_of(acceptor.local_endpoint()).text());
     }
   }
 
-  /// Takes the newest connection that waits, if any does.
-  void accept_waiting() {
-    for (Error error; acceptor && !error;) {
-      if (Socket accepted = acceptor->accept(io.get_executor(), error); !error) {
-        tune(accepted, endpoint);
-        if (is_alive(accepted)) {
-          newest = std::move(accepted);
-        }
+  /// Takes the newest connection that waits, if any does. Returns what stopped it, normally `would_block`.
+  Error accept_waiting() {
+    while (true) {
+      Error error;
+      Socket accepted = acceptor.accept(io.get_executor(), error);
+      if (error) {
+        return error;
+      }
+      tune(accepted, endpoint);
+      if (is_alive(accepted)) {
+        newest = std::move(accepted);
       }
     }
-  }
-
-  /// A port scan or a health check has hung up already, and is not the receiver.
-  static bool is_alive(Socket& candidate) {
-    pollfd watched{candidate.native_handle(), POLLRDHUP, 0};
-    return ::poll(&watched, 1, 0) == 0;
   }
 
   void accept() {
@@ -84,9 +112,12 @@ struct Link::State {
     } catch (const Fault& fault) {
       fail(fault.cause());
     }
-    for (const Deadline deadline = after(endpoint.connect_timeout); accept_waiting(), !newest.is_open();) {
-      if (!acceptor || std::chrono::steady_clock::now() >= deadline ||
-          !await(acceptor->native_handle(), POLLIN, stopping, deadline)) {
+    const Deadline deadline = after(endpoint.connect_timeout);
+    for (Error error = accept_waiting(); !newest.is_open(); error = accept_waiting()) {
+      if (error != asio::error::would_block) {
+        fail("cannot accept a connection: " + error.message());
+      }
+      if (after({}) >= deadline || !await(acceptor.native_handle(), POLLIN, stopping, deadline)) {
         fail("no receiver has connected to " + endpoint.address.text());
       }
     }
@@ -114,7 +145,7 @@ struct Link::State {
   asio::io_context io{1};
   Socket socket{io};
   Socket newest{io};
-  std::optional<Acceptor> acceptor;
+  Acceptor acceptor{io};
   StopSignal stopping{context.stopping};
   StopSignal abandon{context.abandon};
   std::array<char, 4 * kKiB> buffer{};
@@ -137,7 +168,9 @@ bool Link::is_open() const { return state_->socket.is_open(); }
 void Link::close() { net::close(state_->socket); }
 
 bool Link::superseded() {
-  state_->accept_waiting();
+  if (state_->acceptor.is_open()) {
+    std::ignore = state_->accept_waiting();
+  }
   return state_->newest.is_open();
 }
 
@@ -156,11 +189,11 @@ void Link::write(std::initializer_list<std::string_view> pieces) {
     Error error;
     std::size_t written = state.socket.write_some(buffers, error);
     if (error && error != asio::error::would_block) {
-      state.fail(describe_end(error), true);
+      state.fail_to_write(describe_end(error), end_of(error));
     }
     if (error &&
         !state.await(state.socket.native_handle(), POLLOUT, state.abandon, after(state.endpoint.write_timeout))) {
-      state.fail("the peer took no bytes within write_timeout");
+      state.fail_to_write("the peer took no bytes within write_timeout", End::kOther);
     }
     for (asio::const_buffer& buffer : buffers) {
       const std::size_t taken = std::min(written, buffer.size());
@@ -170,12 +203,17 @@ void Link::write(std::initializer_list<std::string_view> pieces) {
   }
 }
 
+bool Link::flushed() const {
+  int unacknowledged = 0;
+  return ::ioctl(state_->socket.native_handle(), SIOCOUTQ, &unacknowledged) == 0 && unacknowledged == 0;
+}
+
 std::string_view Link::read_now() {
   State& state = *state_;
   Error error;
   const std::size_t size = state.socket.read_some(asio::buffer(state.buffer), error);
   if (error && error != asio::error::would_block) {
-    state.fail(describe_end(error), error != asio::error::timed_out);
+    state.fail(describe_end(error), error == asio::error::eof && flushed() ? End::kClosedAfterReading : end_of(error));
   }
   return {state.buffer.data(), size};
 }

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <initializer_list>
 #include <memory>
-#include <optional>
 #include <stdexcept>
+#include <string>
 #include <string_view>
+#include <utility>
 
 #include "adapters/net/endpoint.hpp"
 #include "engine/destination.hpp"
@@ -15,12 +17,25 @@ namespace levity::net {
 /// A connection could not be made, or has ended. The text is fixed wording.
 class LinkDown : public std::runtime_error {
  public:
-  LinkDown(const std::string& cause, bool by_peer) : std::runtime_error(cause), by_peer_(by_peer) {}
-  /// The peer closed or reset it.
-  bool by_peer() const { return by_peer_; }
+  enum class End : std::uint8_t {
+    kOther,
+    /// The peer closed or reset it.
+    kClosed,
+    /// The peer closed it in good order, having taken all that was written.
+    kClosedAfterReading,
+  };
+
+  LinkDown(const std::string& cause, End end, std::string unread)
+      : std::runtime_error(cause), end_(end), unread_(std::move(unread)) {}
+
+  End end() const { return end_; }
+  bool by_peer() const { return end_ != End::kOther; }
+  /// What the peer had said when a write failed. This is content.
+  const std::string& unread() const { return unread_; }
 
  private:
-  bool by_peer_;
+  End end_;
+  std::string unread_;
 };
 
 /// A destination's connection. Its calls block, each up to a deadline or until the engine stops.
@@ -43,6 +58,8 @@ class Link {
 
   /// As one write, so that small pieces share a packet.
   void write(std::initializer_list<std::string_view> pieces);
+  /// Whether the peer's TCP has acknowledged all that was written.
+  bool flushed() const;
 
   /// Some bytes, valid until the next read, or none if the deadline comes first.
   std::string_view read(Deadline deadline);
