@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <deque>
 #include <map>
 #include <utility>
@@ -59,6 +60,12 @@ class MllpConversation final : public net::Conversation {
   }
 
   std::string_view hopeless() const override { return hopeless_; }
+
+  void unheard() override {
+    context_.log.warn(peer_ +
+                      " took no ACKs within write_timeout; its messages are still stored, but no longer answered. If "
+                      "it never reads them, set `ack: none`");
+  }
 
   void ended(const std::string& cause, Done done) override {
     std::vector<Frame> frames = framer_.finish();

@@ -1,12 +1,15 @@
 #include "adapters/net/connection.hpp"
 
 #include <boost/asio/post.hpp>
+#include <tuple>
 #include <utility>
 
 namespace levity::net {
 namespace {
 
+/// Once a connection is to close: how long it reads on, and how long the peer may take over each reply.
 constexpr Duration kDraining{1000};
+/// How long it then waits for the peer to close.
 constexpr Duration kLingering{250};
 
 }  // namespace
@@ -29,7 +32,7 @@ void Connection::finish(std::string cause) {
     return;
   }
   end_cause_ = std::move(cause);
-  drain_by_ = after(kDraining);
+  drain_by_ = write_by_ = after(kDraining);
   if (std::exchange(paused_, false)) {
     claim_.release();
     end();
@@ -43,7 +46,7 @@ void Connection::cancel_at(Deadline deadline) {
   timer_.expires_at(deadline);
   timer_.async_wait([self = shared_from_this(), wait = wait_](const Error& error) {
     if (Error ignored; !error && wait == self->wait_) {
-      self->socket_.cancel(ignored);
+      std::ignore = self->socket_.cancel(ignored);
     }
   });
 }
@@ -65,17 +68,8 @@ void Connection::read() {
     end();
     return;
   }
-  const auto resume = [this] {
-    paused_ = false;
-    asio::post(socket_.get_executor(), [self = shared_from_this()] { self->read(); });
-  };
-  paused_ = !claim_.hold(conversation_->pending(), resume);
-  if (paused_) {
-    if (finishing()) {
-      paused_ = false;
-      claim_.release();
-      end();
-    }
+  if (!claim_.hold(conversation_->pending(), [this] { resume(); })) {
+    pause();
     return;
   }
   const auto patience = conversation_->begin_wait();
@@ -87,6 +81,20 @@ void Connection::read() {
   socket_.async_read_some(asio::buffer(*buffer_), [self = shared_from_this()](const Error& error, std::size_t size) {
     self->on_read(error, size);
   });
+}
+
+void Connection::pause() {
+  if (finishing()) {
+    claim_.release();
+    end();
+    return;
+  }
+  paused_ = true;
+}
+
+void Connection::resume() {
+  paused_ = false;
+  asio::post(socket_.get_executor(), [self = shared_from_this()] { self->read(); });
 }
 
 void Connection::on_read(const Error& error, std::size_t size) {
@@ -123,6 +131,9 @@ void Connection::end() {
 Conversation::Done Connection::then_write() {
   return [self = shared_from_this()](std::string reply) {
     self->reply_ = std::move(reply);
+    if (self->finishing()) {
+      self->write_by_ = after(kDraining);
+    }
     self->write(0);
   };
 }
@@ -133,17 +144,10 @@ void Connection::write(std::size_t offset) {
     offset += socket_.write_some(asio::buffer(reply_) + offset, error);
   }
   if (error == asio::error::would_block) {
-    cancel_at(finishing() ? std::max(drain_by_, after(kLingering)) : after(settings_.endpoint.write_timeout));
-    socket_.async_wait(Socket::wait_write, [self = shared_from_this(), offset](const Error& failure) {
-      self->disarm();
-      if (failure) {
-        self->broken_ = true;
-        self->finish("the peer took no bytes within write_timeout");
-      }
-      self->write(offset);
-    });
+    await_room(offset);
     return;
   }
+  std::string().swap(reply_);
   // After a failed write, what the peer had sent can still be read; the read reports how it ended.
   broken_ = broken_ || error;
   if (ended_) {
@@ -153,11 +157,33 @@ void Connection::write(std::size_t offset) {
   }
 }
 
+void Connection::await_room(std::size_t offset) {
+  cancel_at(finishing() ? write_by_ : after(settings_.endpoint.write_timeout));
+  socket_.async_wait(Socket::wait_write, [self = shared_from_this(), offset](const Error& error) {
+    self->disarm();
+    if (error) {
+      self->stop_writing();
+    }
+    self->write(offset);
+  });
+}
+
+/// Closing would discard messages on their way here, which a sender that ignores replies never sends again.
+/// A sender that does read them finds that they end, and connects anew.
+void Connection::stop_writing() {
+  broken_ = true;
+  Error ignored;
+  std::ignore = socket_.shutdown(Socket::shutdown_send, ignored);
+  if (!finishing()) {
+    conversation_->unheard();
+  }
+}
+
 /// Closing with unread bytes resets the connection, and the peer might then never see its last replies.
 void Connection::linger() {
   claim_.release();
   Error ignored;
-  socket_.shutdown(Socket::shutdown_send, ignored);
+  std::ignore = socket_.shutdown(Socket::shutdown_send, ignored);
   drain_by_ = after(kLingering);
   cancel_at(drain_by_);
   discard();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <boost/asio/steady_timer.hpp>
 #include <memory>
 
@@ -25,11 +26,16 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
  private:
   void read();
+  /// The byte budget has no room, and then has again.
+  void pause();
+  void resume();
   void on_read(const Error& error, std::size_t size);
   void on_silence();
   void end();
   Conversation::Done then_write();
   void write(std::size_t offset);
+  void await_room(std::size_t offset);
+  void stop_writing();
   void linger();
   void discard();
 
@@ -57,7 +63,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
   /// Set once it is to close. It reads on until `drain_by_`, for as long as bytes are at hand.
   std::string end_cause_;
   Deadline drain_by_;
+  Deadline write_by_;
+  /// The conversation has been told that no more bytes will come.
   bool ended_ = false;
+  /// Replies are dropped.
   bool broken_ = false;
 };
 

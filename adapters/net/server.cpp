@@ -1,5 +1,6 @@
 #include "adapters/net/server.hpp"
 
+#include <tuple>
 #include <unordered_map>
 #include <utility>
 
@@ -30,7 +31,7 @@ class Server final : public Source {
   void stop() override {
     stopped_ = true;
     Error ignored;
-    acceptor_.close(ignored);
+    std::ignore = acceptor_.close(ignored);
     pause_.cancel();
     if (cancel_dial_) {
       cancel_dial_();
@@ -51,6 +52,7 @@ class Server final : public Source {
         return;
       }
       back_off_.reset();
+      waiting_for_.clear();
       tune(socket, settings_.endpoint);
       make_room();
       adopt(std::move(socket));

@@ -28,6 +28,9 @@ class Conversation {
   /// Why the connection must close, once it must. Until then it is empty.
   virtual std::string_view hopeless() const = 0;
 
+  /// The peer takes no replies, so none are sent from now on. What it sends is still read.
+  virtual void unheard() = 0;
+
   /// No more bytes will come. `cause` is fixed wording.
   virtual void ended(const std::string& cause, Done done) = 0;
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <boost/asio/connect.hpp>
 #include <boost/asio/steady_timer.hpp>
+#include <tuple>
 #include <utility>
 
 namespace levity::net {
@@ -102,12 +103,12 @@ void tune(Socket& socket, const Endpoint& endpoint) {
   set(IPPROTO_TCP, TCP_KEEPINTVL, std::max(1, idle / kProbes));
   set(IPPROTO_TCP, TCP_KEEPCNT, kProbes);
   Error ignored;
-  socket.non_blocking(true, ignored);
+  std::ignore = socket.non_blocking(true, ignored);
 }
 
 void close(Socket& socket) {
   Error ignored;
-  socket.close(ignored);
+  std::ignore = socket.close(ignored);
 }
 
 Address address_of(const Tcp::endpoint& endpoint) { return {endpoint.address().to_string(), endpoint.port()}; }
