@@ -1,15 +1,11 @@
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/file.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <cerrno>
-#include <cstdio>
 
 #include "adapters/adapters.hpp"
 #include "adapters/file/file_name.hpp"
-#include "engine/support/file.hpp"
+#include "adapters/file/writing.hpp"
 #include "engine/support/hash.hpp"
 
 namespace levity::file {
@@ -29,28 +25,18 @@ struct Settings {
 /// A folder may be entered by whoever may read its files.
 mode_t folder_permissions(mode_t file) { return file | (file & 0444U) >> 2U | S_IRWXU; }
 
-bool holds(const fs::path& path, const std::string& content) {
-  const File file(path, O_RDONLY | O_NONBLOCK);
-  if (file.size() != content.size() || file.read() != content) {
-    return false;
+/// `name-2.hl7` and so on. The first is the name itself.
+fs::path numbered(const fs::path& path, int number) {
+  if (number == 1) {
+    return path;
   }
-  file.sync();
-  return true;
-}
-
-/// Returns false if the name is taken.
-bool rename_new(const fs::path& from, const fs::path& to) {
-  int result = ::renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE);
-  if (result < 0 && errno == EINVAL) {
-    result = ::link(from.c_str(), to.c_str());  // NFS lacks the flag.
-  }
-  check_call(result < 0 && errno == EEXIST ? 0 : result, "cannot rename");
-  return result == 0;
+  return path.parent_path() / fmt::format("{}-{}{}", path.stem().string(), number, path.extension().string());
 }
 
 class FileDestination final : public Destination {
  public:
-  explicit FileDestination(Settings settings) : settings_(std::move(settings)) {}
+  FileDestination(Settings settings, std::stop_token stopping)
+      : settings_(std::move(settings)), stopping_(std::move(stopping)) {}
 
   std::vector<Report> deliver(std::span<const Outgoing> batch) override {
     const Outgoing& message = batch.front();
@@ -59,7 +45,7 @@ class FileDestination final : public Destination {
       settings_.path.fill(message.context,
                           [&](Pieces pieces) { path = fs::absolute(settings_.root / path_from(pieces)); });
       create_folder(path.parent_path(), folder_permissions(settings_.permissions));
-      Report report = settings_.exists == "append" ? append(path, *message.content) : create(path, *message.content);
+      Report report = write(path, *message.content);
       report.detail = report.detail.empty() ? path.string() : report.detail;
       return {report};
     } catch (const Fault& fault) {
@@ -74,34 +60,30 @@ class FileDestination final : public Destination {
   }
 
  private:
-  Report create(const fs::path& path, const std::string& content) {
+  Report write(const fs::path& path, const std::string& content) const {
+    if (settings_.exists == "append") {
+      append(path, content, settings_.separator, settings_.permissions, stopping_);
+      return {};
+    }
+    if (settings_.staging) {
+      create_folder(*settings_.staging, folder_permissions(settings_.permissions));
+    }
     // The name is the same on each try, so a crash leaves nothing behind for good.
-    const fs::path folder = settings_.staging.value_or(path.parent_path());
-    const fs::path temporary = folder / fmt::format(".levity-{:016x}.tmp", checksum(content, checksum(path.native())));
-    create_folder(folder, folder_permissions(settings_.permissions));
-    const File file(temporary, O_WRONLY | O_CREAT | O_NOFOLLOW, settings_.permissions);
-    check_call(::flock(file.descriptor(), LOCK_EX | LOCK_NB), "another lane is writing the same file");
-    const std::unique_ptr<const char, int (*)(const char*)> cleanup(temporary.c_str(), ::unlink);
-    check_call(::fchmod(file.descriptor(), settings_.permissions) < 0 && errno != EPERM && errno != ENOTSUP ? -1 : 0,
-               "cannot set permissions");
-    file.write(content);
-    file.sync();
-    Report report = publish(temporary, path, content);
+    const std::string name = fmt::format(".levity-{:016x}.tmp", checksum(content, checksum(path.native())));
+    Draft draft(settings_.staging.value_or(path.parent_path()) / name, content, settings_.permissions, stopping_);
+    Report report = publish(draft, path, content);
     sync_folder(path.parent_path());
     return report;
   }
 
-  Report publish(const fs::path& temporary, const fs::path& path, const std::string& content) const {
+  Report publish(Draft& draft, const fs::path& path, const std::string& content) const {
     constexpr int kMostNumbered = 10'000;
     if (settings_.exists == "overwrite") {
-      check_call(::rename(temporary.c_str(), path.c_str()), "cannot rename");
+      draft.replace(path);
       return {};
     }
     for (int number = 1; number <= (settings_.exists == "number" ? kMostNumbered : 1); ++number) {
-      const fs::path name = number == 1 ? path
-                                        : path.parent_path() / fmt::format("{}-{}{}", path.stem().string(), number,
-                                                                           path.extension().string());
-      if (rename_new(temporary, name) || holds(name, content)) {
+      if (const fs::path name = numbered(path, number); draft.publish(name) || holds(name, content)) {
         return {.detail = name};
       }
     }
@@ -109,43 +91,33 @@ class FileDestination final : public Destination {
             "a file of that name exists with other content; make `path` unique, or set `exists`"};
   }
 
-  Report append(const fs::path& path, const std::string& content) const {
-    const File file(path, O_RDWR | O_CREAT | O_APPEND, settings_.permissions);
-    check_call(::flock(file.descriptor(), LOCK_EX), "cannot lock");
-    const std::string& separator = settings_.separator;
-    const std::uint64_t size = file.size();
-    // A crash may have left part of a message, which must not run into the next.
-    const bool torn =
-        size > 0 && file.read_at(size - std::min<std::uint64_t>(size, separator.size()), separator.size()) != separator;
-    try {
-      file.write((torn ? separator : "") + content + separator);
-      file.sync();
-    } catch (const std::system_error&) {
-      file.resize(size);
-      throw;
-    }
-    if (size == 0) {
-      sync_folder(path.parent_path());
-    }
-    return {};
-  }
-
   Settings settings_;
+  std::stop_token stopping_;
 };
 
-DestinationFactory make(const Options& options) {
-  const auto& permissions = options.get<std::string>("permissions");
-  if (permissions.size() < 3 || permissions.size() > 4 ||
-      permissions.find_first_not_of("01234567") != std::string::npos) {
-    throw OptionFault("permissions", "expected permissions in octal", "such as 0640");
+mode_t permissions_from(const Options& options) {
+  constexpr int kOctal = 8;
+  const auto& digits = options.get<std::string>("permissions");
+  const bool octal = (digits.size() == 3 || (digits.size() == 4 && digits[0] == '0')) &&
+                     digits.find_first_not_of("0246") == std::string::npos;
+  if (!octal) {
+    throw OptionFault("permissions", "expected permissions to read and write, in octal", "such as 0640");
   }
+  const auto permissions = static_cast<mode_t>(std::stoi(digits, nullptr, kOctal));
+  if (options.get<std::string>("exists") == "append" && (permissions & File::kPrivate) != File::kPrivate) {
+    throw OptionFault("permissions", "to append, the file's owner must be able to read and write it", "such as 0640");
+  }
+  return permissions;
+}
+
+DestinationFactory make(const Options& options) {
   const auto staging = options.find<std::string>("staging");
   const Settings settings{options.get<Template>("path"),
                           options.root,
                           staging ? std::optional(fs::path(options.root) / *staging) : std::nullopt,
                           options.get<std::string>("exists"),
                           options.get<std::string>("separator"),
-                          static_cast<mode_t>(std::stoi(permissions, nullptr, 8)) & 0666U};
+                          permissions_from(options)};
   if (const auto outline = settings.path.outline();
       !outline.back().value && (outline.back().literal.empty() || outline.back().literal.ends_with('/'))) {
     throw OptionFault("path", "the path must end in a file's name", "such as out/${MSH-10}.hl7");
@@ -153,7 +125,9 @@ DestinationFactory make(const Options& options) {
   if (settings.path.constant() != nullptr && settings.exists == "refuse") {
     throw OptionFault("path", "every message would get the same name", "put ${meta.id} in it, or set `exists: append`");
   }
-  return {[settings](const DestinationContext&) { return std::make_unique<FileDestination>(settings); },
+  return {[settings](const DestinationContext& context) {
+            return std::make_unique<FileDestination>(settings, context.stopping);
+          },
           {"exists", "name"}};
 }
 
@@ -167,8 +141,8 @@ DestinationComponent file_destination() {
   return {
       {"file",
        "Writes each message to a file, which appears whole and synced. A file that already has the same bytes counts "
-       "as "
-       "delivered. Message text cannot leave the folder: in it, `/`, `\\`, `%`, control characters and a leading dot "
+       "as delivered. Message text cannot leave the folder: in it, `/`, `\\`, `%`, control characters and a leading "
+       "dot "
        "become `%2F` and so on. Its codes for `on_reply` are `exists` and `name` (the path cannot be made).",
        "destinations:\n  archive:\n    file:\n      path: archive/${now(\"%Y-%m-%d\")}/${MSH-10}-${meta.id}.hl7",
        {{.name = "path",
