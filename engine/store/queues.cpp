@@ -179,6 +179,8 @@ std::uint64_t set_aside(Database& database, const Queue& queue, Extent extent, T
   database.script("DROP TABLE IF EXISTS temp.chosen; CREATE TEMP TABLE chosen (queue, lane, sequence, message, only)");
   database.transaction([&] {
     choose(database, queue, extent);
+    // Lanes go on to pass these messages, which a copy of the database from before now must not believe.
+    database.run("UPDATE store SET commits = commits + 1");
     database.run(
         "UPDATE outcome SET status = 'superseded' "
         "WHERE queue = ? AND status = 'waiting' AND message IN (SELECT message FROM chosen)",

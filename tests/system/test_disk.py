@@ -115,14 +115,18 @@ def test_below_the_reserve_intake_stops_and_delivery_goes_on(engine, receiver):
     assert sink.ids() == ["queued"]
 
 
-def test_a_restored_database_does_not_believe_newer_lane_files(engine, receiver, tmp_path):
+@pytest.mark.parametrize("skipped", [False, True])
+def test_a_restored_database_does_not_believe_newer_lane_files(engine, receiver, tmp_path, skipped):
     codes = {"1": "AR", "2": "AA"}
     sink = receiver(lambda content, _: ack(content, codes[field(content, "MSH", 10)]))
     relay(engine, sink, "tries: 1, on_reply: [{code: AR, action: hold}]")
     engine.start().send(message(1), message(2))
+    wait_until(lambda: len(engine.query("SELECT 1 FROM ticket WHERE queue = 2")) == 2)
     engine.stop()
     shutil.copy(engine.data / "store.db", tmp_path / "backup")
     codes["1"] = "AE"
+    if skipped:
+        levity("queue", "skip", "test/out", "--data", engine.data)
     engine.start().journey("delivered")
     engine.stop()
 
