@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "transformers/common.hpp"
 #include "transformers/transformers.hpp"
 

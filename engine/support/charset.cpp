@@ -72,7 +72,7 @@ std::string corrected_utf8(const char* name, icu::UnicodeString wide) {
 
 std::optional<std::string> to_utf8(const char* name, std::string_view bytes) {
   UErrorCode status = U_ZERO_ERROR;
-  icu::UnicodeString wide(bytes.data(), length_of(bytes), open_strict(name).getAlias(), status);
+  icu::UnicodeString wide(bytes.begin(), length_of(bytes), open_strict(name).getAlias(), status);
   if (failed(status)) {
     return std::nullopt;
   }
@@ -90,7 +90,7 @@ bool is_utf8(std::string_view bytes) {
   }
   UErrorCode status = U_ZERO_ERROR;
   std::int32_t length = 0;
-  u_strFromUTF8(nullptr, 0, &length, bytes.data(), length_of(bytes), &status);
+  u_strFromUTF8(nullptr, 0, &length, bytes.begin(), length_of(bytes), &status);
   return status == U_BUFFER_OVERFLOW_ERROR;
 }
 

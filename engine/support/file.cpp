@@ -102,11 +102,11 @@ void File::resize(std::uint64_t size) const {
 
 void File::sync() const { check_call(::fdatasync(descriptor_), "cannot sync"); }
 
+void File::sync_names() const { check_call(::fsync(descriptor_), "cannot sync the folder"); }
+
 std::string read_file(const std::filesystem::path& path) { return File(path, O_RDONLY).read(); }
 
-void sync_folder(const std::filesystem::path& folder) {
-  check_call(::fsync(File(folder, O_RDONLY | O_DIRECTORY).descriptor()), "cannot sync the folder");
-}
+void sync_folder(const std::filesystem::path& folder) { File(folder, O_RDONLY | O_DIRECTORY).sync_names(); }
 
 void create_folder(const std::filesystem::path& folder, mode_t mode) {
   const std::filesystem::path whole = std::filesystem::absolute(folder);

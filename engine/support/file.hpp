@@ -36,6 +36,8 @@ class File {
   void write_at(std::uint64_t offset, std::string_view bytes) const;
   void resize(std::uint64_t size) const;
   void sync() const;
+  /// For a folder.
+  void sync_names() const;
 
  private:
   explicit File(int descriptor) : descriptor_(descriptor) {}

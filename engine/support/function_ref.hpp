@@ -16,7 +16,7 @@ class FunctionRef<Result(Args...)> {
   template <typename Callable>
     requires(!std::is_same_v<Callable, FunctionRef> && std::is_invocable_r_v<Result, const Callable&, Args...>)
   FunctionRef(const Callable& callable)
-      : callable_(std::addressof(callable)), call_([](const void* target, Args... args) -> Result {
+      : callable_(std::addressof(callable)), call_([](const void* target, Args&&... args) -> Result {
           return (*static_cast<const Callable*>(target))(std::forward<Args>(args)...);
         }) {}
 
@@ -24,7 +24,7 @@ class FunctionRef<Result(Args...)> {
 
  private:
   const void* callable_;
-  Result (*call_)(const void*, Args...);
+  Result (*call_)(const void*, Args&&...);
 };
 
 }  // namespace levity

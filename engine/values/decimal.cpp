@@ -13,7 +13,7 @@ using Integer = boost::multiprecision::number<boost::multiprecision::cpp_int_bac
 
 Integer power_of_ten(int exponent) { return pow(Integer(10), static_cast<unsigned>(exponent)); }
 
-const Integer& nonzero(const Integer& divisor) {
+Integer nonzero(Integer divisor) {
   if (divisor == 0) {
     throw Fault("division by zero");
   }

@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "engine/fault.hpp"
+#include "engine/support/pattern.hpp"
 #include "engine/support/text.hpp"
 
 namespace levity {
@@ -135,6 +136,10 @@ std::optional<Timestamp> Timestamp::parse(std::string_view text, const Zone& zon
 std::optional<Timestamp> Timestamp::parse(std::string_view text, const std::string& pattern, const Zone& zone) {
   if (pattern.find("%Z") != std::string::npos) {
     throw Fault("a zone's abbreviation (%Z) does not tell its offset; use %z");
+  }
+  // The library counts a width, and the digits within it, in an int.
+  if (static const Pattern wide(R"(%\d\d)"); wide.found_in(pattern)) {
+    throw Fault("a width in a time's pattern can be 9 at most");
   }
   const TimeUnit precision = precision_of(pattern);
   std::string input(trim(text));

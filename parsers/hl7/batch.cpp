@@ -118,7 +118,7 @@ class Splitter {
     } else if (!after.empty()) {
       length += after.starts_with("\r\n") ? 2 : 1;
     }
-    visit_({{message_.data(), length}, line_at(message_.begin()), envelope()});
+    visit_({{message_.begin(), length}, line_at(message_.begin()), envelope()});
     message_ = {};
   }
 

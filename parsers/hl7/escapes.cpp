@@ -150,16 +150,16 @@ void append_escaped(std::string& out, std::string_view text, const Delimiters& d
 void append_transcribed(std::string& out, std::string_view notation, const Delimiters& from, const Delimiters& to) {
   while (!notation.empty()) {
     const Token token = take_token(notation, from);
-    if (token.kind == Token::Kind::kText) {
+    const bool separates = token.kind == Token::Kind::kSeparator;
+    const Delimiter separator = separates ? to.*kMembers.at(role_of(token.source[0], from)) : kAbsent;
+    if (separator != kAbsent) {
+      out += static_cast<char>(separator);
+    } else if (token.kind == Token::Kind::kText || (separates && token.source[0] == from.subcomponent)) {
       append_escaped(out, token.source, to);
     } else if (token.kind == Token::Kind::kEscapedDelimiter) {
       append_escaped(out, std::string(1, token.escaped(from)), to);
-    } else if (token.kind != Token::Kind::kSeparator) {
+    } else if (!separates) {
       append_escape(out, token.body(), to);
-    } else if (const Delimiter separator = to.*kMembers.at(role_of(token.source[0], from)); separator != kAbsent) {
-      out += static_cast<char>(separator);
-    } else if (token.source[0] == from.subcomponent) {
-      append_escaped(out, token.source, to);
     } else {
       throw Fault("the value repeats, but MSH-2 declares no repetition separator");
     }

@@ -166,7 +166,8 @@ std::vector<std::unique_ptr<Document>> split(const Selector& path, const Context
   std::size_t total = 0;
   for (const SegmentId head : path.segments(document, context, kEvery)) {
     const std::vector<SegmentId> part = partition.part_for(head);
-    if ((total += part.size()) > kMostSegments) {
+    total += part.size();
+    if (total > kMostSegments) {
       throw Fault("the parts would have more than 5000000 segments together");
     }
     parts.push_back(

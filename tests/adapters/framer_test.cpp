@@ -132,7 +132,8 @@ TEST(Framer, KeepsBytesOutsideFrames) {
 }
 
 TEST(Framer, NeverJoinsAnAbandonedFrameToTheNext) {
-  for (const std::string next : {"MSH|^~\\&|", "BHS|^~\\&|", "FHS|^~\\&|", "\xEF\xBB\xBFMSH|^~\\&|", "\r\nMSH:;~\\&"}) {
+  for (const std::string next :
+       {"MSH|^~\\&|", "BHS|^~\\&|", "FHS|^~\\&|", "\xEF\xBB\xBFMSH|^~\\&|", "\r\nMSH:;~\\&:"}) {
     EXPECT_THAT(frames_in("\vOBX|1|NM|K||1" + framed(next)), ElementsAre("fragment OBX|1|NM|K||1", next));
   }
 }

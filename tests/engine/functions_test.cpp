@@ -145,6 +145,7 @@ TEST(Times, AreReadAndWrittenByPatterns) {
                  {"time('2027-01-02 03:04 PST', '%F %R %Z')", "use %z"},
                  {"in_zone(now(), 'Mars/Olympus')", "unknown time zone"},
                  {"add_time(now(), 1, 'fortnight')", "the unit of time"},
+                 {"time('2027', '%999999999999Y')", "9 at most"},
                  {"add_time(now(), 999999999999, 'days')", "outside the years"}});
 }
 
