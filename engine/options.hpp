@@ -31,7 +31,10 @@ enum class OptionType : std::uint8_t {
   kCondition,    // Expression, with one value
   kExpression,   // Expression, from a bare expression or from text with `${}`
   kTemplate,     // Template
+  kContent,      // Template, from text or from YAML's lists and maps
+  kFormat,       // FormatPtr, from a format's name, or from a map of its name to its options
   kTemplates,    // NamedTemplates
+  kVariable,     // std::string, the NAME of a `var.NAME` that the component sets
   kPath,         // PathPtr
   kPaths,        // std::vector<PathPtr>, from one or a list
   kAssignments,  // std::vector<Assignment>

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/run.hpp"
+#include "engine/support/restore.hpp"
 
 namespace levity {
 
@@ -17,8 +18,26 @@ struct Piece {
   std::string_view literal;
   /// Follows the literal.
   std::optional<Value> value;
+  /// The literal is all there is, and YAML has it as a number, `true`, `false` or `null`, without quotes.
+  bool typed = false;
 };
 using Pieces = std::span<const Piece>;
+
+/// The value, if there is nothing else; otherwise nullptr.
+inline const Value* lone_value(Pieces pieces) {
+  const std::optional<Value>& first = pieces.front().value;
+  return pieces.size() == 1 && pieces.front().literal.empty() && first ? &*first : nullptr;
+}
+
+/// For a place that has no notation. Throws Fault as Value::text does.
+inline std::string text_of(Pieces pieces) {
+  std::string text;
+  for (const Piece& piece : pieces) {
+    text += piece.literal;
+    text += piece.value ? piece.value->text() : "";
+  }
+  return text;
+}
 
 class Path;
 using PathPtr = std::shared_ptr<const Path>;
@@ -54,6 +73,8 @@ class Path {
   virtual bool reads_text() const = 0;
   /// Throws Fault if the path can never serve for `use`.
   virtual void check(Use use) const = 0;
+  /// Whether a YAML list or map can be written here.
+  virtual bool takes_structure() const { return false; }
   /// Throws Fault if text with these literals can never be written here.
   virtual void check(Pieces content) const = 0;
 
@@ -74,5 +95,14 @@ class Path {
   virtual void insert(const Context& context, const Insertion& insertion) const = 0;
   virtual void renumber(const Context& context) const = 0;
 };
+
+/// Path::each as a user's loop, in which `position()` counts the turns.
+inline void loop(const Path& path, const Context& context, const Grouping& with, FunctionRef<void()> body) {
+  const Restore outer(context.run.position, 0);
+  path.each(context, with, [&] {
+    ++context.run.position;
+    body();
+  });
+}
 
 }  // namespace levity

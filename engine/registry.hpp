@@ -28,9 +28,11 @@ struct ComponentSpec {
 struct StepComponent {
   ComponentSpec spec;
   std::function<std::shared_ptr<const Step>(const Options&)> make;
-  /// It drops, multiplies or replaces the message, so it is refused inside `each`.
-  bool whole_message = false;
+  /// Whether it drops, multiplies or replaces the message, and so is refused inside `each`. By default, never.
+  std::function<bool(const Options&)> whole_message = {};
 };
+
+inline bool always(const Options& /*options*/) { return true; }
 
 struct SourceComponent {
   ComponentSpec spec;
@@ -45,8 +47,14 @@ struct DestinationComponent {
 };
 
 struct FormatComponent {
-  std::string name;
-  FormatPtr format;
+  ComponentSpec spec;
+  std::function<FormatPtr(const Options&)> make;
+  /// With default options, if it can do without any. It compiles the format's paths, and `build` uses it.
+  FormatPtr plain = {};
+  /// Of its files, in small letters and with the dot.
+  std::vector<std::string> extensions = {};
+  /// `build` can make it from YAML's lists and maps.
+  bool structured = false;
 };
 
 /// Every component of this build. `make` throws Fault for options that will not do, and does no I/O.

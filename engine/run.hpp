@@ -40,6 +40,9 @@ class Observer {
   virtual void warn(const std::string& warning) = 0;
 };
 
+/// What `$` stands for inside a loop or a condition. Its paths define it.
+struct Focus;
+
 /// One pass of one received message through a list of steps.
 ///
 /// A run is repeatable: with the same origin and seed, steps give the same bytes. So a lane that has fallen behind,
@@ -52,6 +55,9 @@ struct Run {
   Memory* memory = nullptr;
   Observer* observer = nullptr;
 
+  const Focus* focus = nullptr;
+  /// Which turn the innermost loop is in, from 1.
+  std::int64_t position = 0;
   std::uint64_t ids_drawn = 0;
   /// The last step that gave out nothing.
   std::string_view dropped_by = {};

@@ -61,6 +61,7 @@ struct SourceContext {
   boost::asio::io_context& io;
   Intake& intake;
   Budget& budget;
+  FormatPtr format;
   CharsetRules charsets;
   Clock clock;
   Log log;

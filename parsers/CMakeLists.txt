@@ -1,1 +1,1 @@
-levity_library(levity_parsers PUBLIC levity_engine PRIVATE ${CSV_LIBRARY})
+levity_library(levity_parsers PUBLIC levity_engine PRIVATE Boost::json)

@@ -56,10 +56,11 @@ void list_missing(const std::vector<std::string>& lines, const std::vector<std::
 
 Snapshot Snapshot::of(Message& message) {
   Snapshot snapshot;
+  snapshot.format = message.document->format();
   for_each_piece(trim(as_lines(*message.document->bytes())), '\n',
                  [&](std::string_view line) { snapshot.lines.emplace_back(line); });
   message.document->leaves([&](const std::string& path, const Value& value) {
-    snapshot.leaves.emplace_back(short_path(path), shown(value));
+    snapshot.leaves.emplace_back(snapshot.format == "hl7" ? short_path(path) : path, shown(value));
   });
   for (const auto& [name, value] : message.variables) {
     snapshot.variables.emplace_back("var." + name, shown(value));
@@ -72,10 +73,12 @@ std::vector<std::string> changes_between(const Snapshot& before, const Snapshot&
   std::vector<std::string> changes;
   list_missing(before.lines, after.lines, "-", changes);
   list_missing(after.lines, before.lines, "+", changes);
+  const bool same_parts = after.format == "hl7" ? std::ranges::equal(before.lines, after.lines, {}, name, name)
+                                                : before.format == after.format;
   if (changes.empty() && before.lines != after.lines) {
     changes.emplace_back("the order is now:");
     list_missing(after.lines, {}, " ", changes);
-  } else if (std::ranges::equal(before.lines, after.lines, {}, name, name) && before.leaves != after.leaves) {
+  } else if (same_parts && before.leaves != after.leaves) {
     changes.clear();
     compare_values(before.leaves, after.leaves, changes);
   }

@@ -9,6 +9,7 @@ namespace levity::cli {
 
 /// A message as it stood at some moment, to compare with later.
 struct Snapshot {
+  std::string format;
   std::vector<std::string> lines;
   TextPairs leaves;
   TextPairs variables;

@@ -21,10 +21,15 @@ class UsageError : public std::runtime_error {
 };
 
 struct Parameter {
-  /// `CONFIG`, `FILE...`, `--trace` or `--data DIR`. An operand is required.
+  /// `CONFIG`, `FILE...`, `--trace` `--data DIR`, or `--option X...`, which may repeat. An operand is required.
   std::string usage;
   std::string help;
 };
+
+inline std::vector<Parameter> operator+(std::vector<Parameter> first, const std::vector<Parameter>& more) {
+  first.insert(first.end(), more.begin(), more.end());
+  return first;
+}
 
 /// What was given for a command's parameters, by the first word of each one's usage, without dots.
 class Arguments {
@@ -56,6 +61,7 @@ Command check_command();
 Command try_command();
 Command get_command();
 Command fields_command();
+Command convert_command();
 Command send_command();
 Command listen_command();
 Command queue_command();

@@ -1,7 +1,11 @@
 #include "service/components.hpp"
 
 #include "adapters/adapters.hpp"
+#include "parsers/csv/format.hpp"
+#include "parsers/fixed/format.hpp"
 #include "parsers/hl7/format.hpp"
+#include "parsers/json/format.hpp"
+#include "parsers/text/format.hpp"
 #include "transformers/transformers.hpp"
 
 namespace levity {
@@ -9,7 +13,8 @@ namespace levity {
 Registry all_components() {
   Registry registry;
   registry.formats = {
-      {"hl7", hl7::format()},
+      hl7::component(),   json::component(),      csv::component(),
+      fixed::component(), text::text_component(), text::bytes_component(),
   };
   registry.sources = {
       adapters::mllp_source(),
@@ -21,6 +26,7 @@ Registry all_components() {
       transformers::each(),     transformers::choose(),
       transformers::split(),    transformers::build(registry.formats),
       transformers::use(),      transformers::dedupe(),
+      transformers::convert(),
   };
   registry.destinations = {
       adapters::mllp_destination(),

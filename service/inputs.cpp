@@ -1,25 +1,81 @@
 #include "service/inputs.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <filesystem>
+
+#include "engine/record_reader.hpp"
 #include "engine/support/file.hpp"
+#include "engine/support/text.hpp"
+#include "service/loading.hpp"
 #include "service/terminal.hpp"
 
 namespace levity::cli {
 namespace {
 
-std::string read_named(const std::string& name) {
+/// A failure to read is the file's Fault. One to write the results is not, and ends the command.
+template <typename Work>
+auto reading(Work work) {
   try {
-    return apply_byte_order_mark(name == "-" ? File::standard_input().read() : read_file(name));
+    return work();
   } catch (const std::system_error& error) {
     throw Fault(error.what());
   }
 }
 
+/// Returns whether all went well.
+bool read_messages(const std::string& name, const Format& format, const CharsetRules& charsets, MessageId& id,
+                   FunctionRef<void(const Input&)> visit) {
+  const File file = reading([&] { return name == "-" ? File::standard_input() : File(name, O_RDONLY); });
+  Input input{name, format};
+  TextPairs& meta = input.received.meta;
+  meta = {{"file", std::filesystem::path(name).filename()}, {"row", ""}, {"line", ""}};
+  const std::size_t own = meta.size();
+  std::size_t row = 0;
+  bool clean = true;
+  const auto take = [&](const Record& record) {
+    input.line = record.line;
+    input.received.id = ++id;
+    input.received.content = share(std::string(record.content));
+    meta.resize(own);
+    meta[1].second = fmt::format_int(++row).c_str();
+    meta[2].second = fmt::format_int(record.line).c_str();
+    meta.insert(meta.end(), record.meta.begin(), record.meta.end());
+    try {
+      visit(input);
+    } catch (const Fault& fault) {
+      tell(input.place() + ": error: ", fault.describe());
+      clean = false;
+    }
+  };
+  RecordReader reader(format, charsets);
+  std::string buffer(256 * kKiB, '\0');
+  for (bool last = false; !last;) {
+    const std::string_view bytes = reading([&] { return file.read_some(buffer); });
+    last = bytes.empty();
+    input.received.time = system_time();
+    reader.feed(bytes, last, take);
+    flush_results();  // A pipe may be slow to bring more.
+  }
+  for (const std::string& warning : reader.warnings()) {
+    tell(name + ": warning: ", warning);
+  }
+  return clean;
+}
+
 }  // namespace
 
 Parameter files_parameter() { return {"FILE...", "Files of one or more messages. `-` is standard input."}; }
-Parameter charset_parameter() { return {"--charset NAME", "The messages' character set, whatever they declare."}; }
+
+std::vector<Parameter> input_parameters(const std::string& format_flag) {
+  return {
+      files_parameter(),
+      {format_flag + " FORMAT", "Their format. By default the one that goes with the file's extension, or else hl7."},
+      {"--option NAME=VALUE...", "An option of that format, such as `separator=;` or `columns=[mrn, name]`."},
+      {"--charset NAME", "The messages' character set, whatever they declare."}};
+}
 
 CharsetRules charsets_from(const Arguments& arguments) {
   try {
@@ -29,38 +85,43 @@ CharsetRules charsets_from(const Arguments& arguments) {
   }
 }
 
-int for_each_input(const Arguments& arguments, const Format& format, FunctionRef<void(const Input&)> visit) {
-  int status = kSuccess;
-  const auto guarded = [&](const std::string& place, FunctionRef<void()> work) {
-    try {
-      work();
-    } catch (const Fault& fault) {
-      tell(place + ": error: ", fault.describe());
-      status = kFailure;
-    }
+FormatChoice formats_from(const Arguments& arguments, const Registry& registry, const std::string& format_flag) {
+  if (arguments.has(format_flag)) {
+    return [format = format_from(arguments.one(format_flag), arguments.all("--option"), registry)](const std::string&) {
+      return format;
+    };
+  }
+  return [&](const std::string& file) {
+    const std::string extension = ascii_lower(std::filesystem::path(file).extension().string());
+    const auto found = std::ranges::find_if(registry.formats, [&](const FormatComponent& format) {
+      return std::ranges::count(format.extensions, extension) > 0;
+    });
+    return format_from(found == registry.formats.end() ? "hl7" : found->spec.name, arguments.all("--option"), registry);
   };
+}
+
+int for_each_input(const Arguments& arguments, const FormatChoice& formats, const CharsetRules& charsets,
+                   FunctionRef<void(const Input&)> visit) {
+  int status = kSuccess;
   MessageId id = 0;
   for (const std::string& name : arguments.all("FILE")) {
-    guarded(name, [&] {
-      const std::string content = read_named(name);
-      const auto warnings = format.split(content, [&](Record record) {
-        record.meta.emplace_back("file", std::filesystem::path(name).filename());
-        const Input input{fmt::format("{}:{}", name, record.line),
-                          {++id, system_time(), std::move(record.meta), share(std::string(record.content))}};
-        guarded(input.place, [&] { visit(input); });
-      });
-      for (const std::string& warning : warnings) {
-        tell(name + ": warning: ", warning);
-      }
-    });
+    const FormatPtr format = formats(name);
+    const MessageId before = id;
+    try {
+      status = read_messages(name, *format, charsets, id, visit) ? status : kFailure;
+    } catch (const Fault& fault) {
+      const bool assumed = id == before && fault.cause().starts_with("not HL7") && !name.ends_with(".hl7");
+      tell(name + ": error: ", fault.describe() + (assumed ? "; if it is in another format, name that" : ""));
+      status = kFailure;
+    }
   }
   return status;
 }
 
-std::unique_ptr<Document> parse_input(const Input& input, const Format& format, const CharsetRules& charsets) {
-  auto document = format.parse(input.received.content, charsets);
+std::unique_ptr<Document> parse_input(const Input& input, const CharsetRules& charsets) {
+  auto document = input.format.parse(input.received.content, charsets);
   for (const std::string& warning : document->warnings()) {
-    tell(input.place + ": warning: ", warning);
+    tell(input.place() + ": warning: ", warning);
   }
   return document;
 }

@@ -22,6 +22,9 @@ Configuration load_configuration(const std::string& path, const Arguments& argum
 /// The options of a component from names and values as a user would write them. Throws UsageError.
 Options options_from(const TextPairs& given, const ComponentSpec& spec, const Registry& registry);
 
+/// A format by its name, with options as NAME=VALUE. Throws UsageError.
+FormatPtr format_from(const std::string& name, const std::vector<std::string>& options, const Registry& registry);
+
 /// The component that a URL's scheme names, and the rest of the URL. Throws UsageError.
 template <typename Component>
 std::pair<const Component&, std::string> component_for(const std::string& url,

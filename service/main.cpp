@@ -20,7 +20,12 @@ void add_parameter(CLI::App& app, const Parameter& parameter, Arguments& argumen
   const std::string name = usage.substr(0, usage.find_first_of(" ."));
   std::vector<std::string>& slot = arguments.slot(name);
   const auto store = [&slot](const std::string& value) { slot = {value}; };
-  if (usage.ends_with("...")) {
+  if (usage.ends_with("...") && usage.starts_with('-')) {
+    app.add_option_function<std::string>(
+           name, [&slot](const std::string& value) { slot.push_back(value); }, parameter.help)
+        ->trigger_on_parse()
+        ->type_name(usage.substr(name.size() + 1));
+  } else if (usage.ends_with("...")) {
     app.add_option(name, slot, parameter.help)->required()->type_name("");
   } else if (!usage.starts_with('-')) {
     app.add_option_function<std::string>(name, store, parameter.help)->required()->type_name("");

@@ -77,7 +77,10 @@ std::string one_line(std::string_view text) {
 
 std::string as_lines(std::string_view content) {
   std::string lines;
-  for_each_piece(content, '\r', [&](std::string_view segment) {
+  // In HL7 a line feed can be data.
+  const bool segments = content.find('\r') != std::string_view::npos && content.find("\r\n") == std::string_view::npos;
+  for_each_piece(content, segments ? '\r' : '\n', [&](std::string_view segment) {
+    segment.remove_suffix(segment.ends_with('\r') ? 1 : 0);
     if (!trim(segment).empty()) {
       lines += one_line(segment) + '\n';
     }

@@ -1,5 +1,8 @@
 #include <algorithm>
+#include <map>
 
+#include "engine/support/text.hpp"
+#include "parsers/json/format.hpp"
 #include "transformers/common.hpp"
 #include "transformers/transformers.hpp"
 
@@ -8,31 +11,47 @@ namespace levity::transformers {
 StepComponent build(const std::vector<FormatComponent>& formats) {
   ComponentSpec spec{
       "build",
-      "Replaces the message by a new one. Expressions read the old one, and variables carry over. A path "
-      "that fills a whole field or line keeps its structure, and a list gives repetitions or lines.",
+      "Replaces the message by a new one, from a [template](../formats.md#building-a-message) with loops and "
+      "conditions. Expressions read the old message, and variables carry over. Each value is escaped for its place.",
       R"(- build:
     hl7: |
       MSH|^~\&|LEVITY||EHR||${now()}||ADT^A08^ADT_A01|${control_id()}|P|2.5.1
       PID|1||${PID-3[*]}||${PID-5.1}^${PID-5.2}
-      ${NK1[*]})",
+      ${for NK1}
+      NK1|${position()}|${NK1-2}
+      ${end}
+- build:
+    json:
+      mrn: ${PID-3.1}
+      relatives:
+        - $for: NK1
+          $if: exists(NK1-2)
+          name: ${NK1-2.1})",
       {}};
-  std::vector<std::string> names;
+  std::map<std::string, FormatPtr> by_name;
   for (const FormatComponent& format : formats) {
-    names.push_back(format.name);
-    spec.options.push_back({format.name, OptionType::kTemplate, "The new message, in this format."});
+    if (format.plain) {
+      by_name.emplace(format.spec.name, format.plain);
+      spec.options.push_back({format.spec.name, format.structured ? OptionType::kContent : OptionType::kTemplate,
+                              "The new message, in this format."});
+    }
   }
-  const auto make = [formats, names](const Options& options) {
-    const std::string name = options.one_of(names);
-    const FormatPtr format = std::ranges::find(formats, name, &FormatComponent::name)->format;
+  const auto make = [by_name](const Options& options) {
+    const std::string name = options.one_of(keys_of(by_name));
+    const FormatPtr format = by_name.at(name);
     const auto& content = options.get<Template>(name);
     if (!content.prefix().empty()) {
       format->build(content.outline());  // Shows up mistakes in the literal text while loading.
     }
     return edit_from([format, content](const Context& context) {
-      content.fill(context, [&](Pieces pieces) { context.message.document = format->build(pieces); });
+      content.fill(context, [&](Pieces pieces) {
+        context.message.document = content.is_structure()
+                                       ? levity::convert(*json::document_of(*lone_value(pieces)), *format)
+                                       : format->build(pieces);
+      });
     });
   };
-  return {std::move(spec), make, true};
+  return {std::move(spec), make, always};
 }
 
 }  // namespace levity::transformers

@@ -87,7 +87,7 @@ StepComponent dedupe() {
                      "The window, from the first with that key. Changing it or `key` forgets the keys.", "24h"}},
                    "key"},
           .make = [](const Options& options) { return std::make_shared<Dedupe>(options); },
-          .whole_message = true};
+          .whole_message = always};
 }
 
 }  // namespace levity::transformers

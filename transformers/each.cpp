@@ -24,7 +24,7 @@ StepComponent each() {
           [](const Options& options) {
             return edit_from([of = checked_path(options, "of", Path::Use::kSelect), with = grouping(options),
                               steps = options.get<Steps>("steps")](const Context& context) {
-              of->each(context, with, [&] { steps.apply(context, [](Message&) {}); });
+              loop(*of, context, with, [&] { steps.apply(context, [](Message&) {}); });
             });
           }};
 }

@@ -18,7 +18,7 @@ StepComponent filter() {
               }
             });
           },
-      .whole_message = true};
+      .whole_message = always};
 }
 
 }  // namespace levity::transformers

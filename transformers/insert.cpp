@@ -22,6 +22,9 @@ std::shared_ptr<const Step> make(const Options& options) {
     insertion.move = what == "move";
     return edit_from([anchor, source, insertion](const Context& context) { anchor->insert(context, insertion); });
   }
+  if (options.get<Template>("value").is_structure() && !anchor->takes_structure()) {
+    throw OptionFault("value", "expected text, and YAML reads this as a list or a map", "put it in single quotes");
+  }
   anchor->check(options.get<Template>("value").outline());
   return edit_from([anchor, side = insertion.side, value = options.get<Template>("value")](const Context& context) {
     value.fill(context, [&](Pieces pieces) { anchor->insert(context, {side, pieces}); });
@@ -45,7 +48,7 @@ StepComponent insert() {
 - insert:
     move: PID-3[* PID-3.5 == "MR"]
     before: PID-3[1])",
-       {{"value", OptionType::kTemplate, "New segments, one a line, or new repetitions."},
+       {{"value", OptionType::kContent, "New segments, one a line; new repetitions; or a new item or element."},
         {"copy", OptionType::kPath, "What to copy, with all that it owns. Without an index, every one."},
         {"move", OptionType::kPath, "What to move, likewise."},
         {"before", OptionType::kPath, "Put it before this."},

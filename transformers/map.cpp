@@ -14,7 +14,8 @@ namespace {
 using Replacement = std::variant<Template, std::string>;
 using Replacements = std::unordered_map<std::string, Replacement>;
 
-Replacement replacement_of(const csv::Row& row, std::size_t column, const Options& options, const Path& target) {
+Replacement replacement_of(const csv::Table::Line& row, std::size_t column, const Options& options,
+                           const Path& target) {
   std::string cell = row.cells[column];
   if (!options.get<bool>("structured")) {
     return cell;
@@ -39,14 +40,14 @@ Replacements read_table(const Options& options, const Path& target) {
     const auto table = csv::Table::read(file.content, columns);
     const std::size_t from = table.column(columns[0]);
     const std::size_t to = table.column(columns[1]);
-    std::unordered_map<std::string, const csv::Row*> seen;
+    std::unordered_map<std::string, const csv::Table::Line*> seen;
     Replacements replacements;
-    for (const csv::Row& row : table.rows) {
+    for (const csv::Table::Line& row : table.rows) {
       const std::string& key = row.cells[from];
       if (key.empty() || row.cells[to].empty()) {
         continue;
       }
-      const csv::Row& first = *seen.try_emplace(key, &row).first->second;
+      const csv::Table::Line& first = *seen.try_emplace(key, &row).first->second;
       if (first.cells[to] != row.cells[to]) {
         throw Fault(fmt::format("lines {} and {} map {} to different values", first.line, row.line, quote(key)));
       }

@@ -26,7 +26,7 @@ StepComponent split() {
               }
             });
           },
-      .whole_message = true};
+      .whole_message = always};
 }
 
 }  // namespace levity::transformers

@@ -17,6 +17,7 @@ StepComponent each();
 StepComponent choose();
 StepComponent split();
 StepComponent build(const std::vector<FormatComponent>& formats);
+StepComponent convert();
 StepComponent use();
 StepComponent dedupe();
 

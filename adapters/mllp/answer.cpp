@@ -2,9 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "engine/record_reader.hpp"
 #include "parsers/hl7/ack.hpp"
 #include "parsers/hl7/batch.hpp"
-#include "parsers/hl7/document.hpp"
+#include "parsers/hl7/format.hpp"
 
 namespace levity::mllp {
 namespace {
@@ -76,7 +77,7 @@ Answer::Answer(Frame frame, const AnswerRules& rules, const CharsetRules& charse
   try {
     switch (frame.kind) {
       case Frame::Kind::kWhole:
-        read_messages(content, charsets);
+        rules.other_format ? read_other(content, charsets) : read_messages(content, charsets);
         return;
       case Frame::Kind::kOversize:
         throw Fault(fmt::format("the message has {} bytes, which is more than max_size", frame.size),
@@ -120,6 +121,27 @@ void Answer::read_messages(const Bytes& content, const CharsetRules& charsets) {
   }
 }
 
+void Answer::read_other(const Bytes& content, const CharsetRules& charsets) {
+  std::size_t bytes = 0;
+  RecordReader(*rules_.other_format, charsets).feed(*content, true, [&](Record record) {
+    bytes += record.content.size();
+    if (arrivals_.size() == kMostInBatch || bytes > content->size() + kMostInEnvelopes) {
+      throw Fault(fmt::format("the frame has more than {} messages", arrivals_.size()));
+    }
+    record.meta.emplace_back("row", std::to_string(arrivals_.size() + 1));
+    record.meta.emplace_back("line", std::to_string(record.line));
+    Arrival& arrival = arrivals_.emplace_back(share(std::string(record.content)), std::move(record.meta));
+    if (is_heartbeat(arrival.content, charsets)) {
+      arrival.kind = Arrival::Kind::kHeartbeat;
+      arrival.cause = "a heartbeat";
+    }
+  });
+  if (arrivals_.empty()) {
+    arrivals_.push_back({content, {}, Arrival::Kind::kHeartbeat, "no message"});
+  }
+  headers_.push_back(hl7::salvage_header(""));
+}
+
 bool Answer::is_heartbeat(const Bytes& content, const CharsetRules& charsets) const {
   if (!rules_.heartbeat) {
     return false;
@@ -127,8 +149,8 @@ bool Answer::is_heartbeat(const Bytes& content, const CharsetRules& charsets) co
   const Received origin{0, now_, {}, content};
   const Zone zone;
   Run run{origin, zone};
-  Message message{std::make_unique<hl7::Hl7Document>(hl7::Fields(hl7::Segments(content), charsets))};
   try {
+    Message message{(rules_.other_format ? rules_.other_format : hl7::format())->parse(content, charsets)};
     return rules_.heartbeat->test({message, run});
   } catch (const Fault&) {
     return false;  // In doubt it is a real message.

@@ -17,6 +17,8 @@ struct AnswerRules {
   AckMode mode = AckMode::kHeader;
   std::string ack_type = {};
   std::optional<Expression> heartbeat = {};
+  /// Of the messages, if that is not HL7. Each frame then gets one ACK, which names no message.
+  FormatPtr other_format = {};
 };
 
 /// What a source makes of one frame: what to store, and what to say once it is stored or cannot be.
@@ -34,6 +36,7 @@ class Answer {
 
  private:
   void read_messages(const Bytes& content, const CharsetRules& charsets);
+  void read_other(const Bytes& content, const CharsetRules& charsets);
   bool is_heartbeat(const Bytes& content, const CharsetRules& charsets) const;
   std::vector<std::string_view> codes_for(hl7::Fields& message, const Receipt& receipt) const;
 

@@ -34,7 +34,7 @@ class MllpDestination final : public Destination {
   std::vector<Report> deliver(std::span<const Outgoing> batch) override {
     std::vector<Report> reports;
     try {
-      reports.push_back(send(batch.front().content));
+      reports.push_back(send(batch.front().content, batch.front().context.message.document->format() == "hl7"));
     } catch (const Fault& fault) {
       reports.push_back({Report::Kind::kRefused, "invalid", fault.cause(), fault.detail()});
     }
@@ -49,14 +49,14 @@ class MllpDestination final : public Destination {
   /// What this receiver does with a message whose header asks for no reply.
   enum class Habit : std::uint8_t { kUnknown, kAnswers, kStaysSilent };
 
-  Report send(const Bytes& message) {
+  Report send(const Bytes& message, bool is_hl7) {
     const Framing& framing = settings_.framing;
     if (message->find(framing.end) != std::string::npos) {
       throw Fault("the message holds the bytes that end a frame, so the receiver would see it cut short");
     }
     check_link();
     for (bool reused = link_.is_open();; reused = false) {
-      Exchange exchange(message, settings_.rules);
+      Exchange exchange = is_hl7 ? Exchange(message, settings_.rules) : Exchange(settings_.rules);
       bool written = false;
       try {
         if (!reused) {

@@ -38,6 +38,8 @@ class Exchange {
  public:
   /// Throws Fault unless the message is HL7.
   Exchange(const Bytes& message, const ExchangeRules& rules);
+  /// For a message in another format, which has no control id, so that any ACK counts.
+  explicit Exchange(const ExchangeRules& rules) : rules_(rules) { rules_.match_control_id = false; }
 
   /// Whether its header asks for a reply when all is well.
   bool asks_for_reply() const { return asks_for_reply_; }

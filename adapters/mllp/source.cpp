@@ -139,8 +139,10 @@ SourceFactory make(const Options& options) {
     throw OptionFault("ack_type", "expected a message type", "such as ACK or ACK^A01^ACK");
   }
   return [settings, server = net::ServerSettings::from(options)](const SourceContext& context) {
-    return net::make_server(server, context, [settings, context](const Address& peer) {
-      return std::make_unique<MllpConversation>(settings, context, peer);
+    SourceSettings own = settings;
+    own.rules.other_format = context.format->name() == "hl7" ? nullptr : context.format;
+    return net::make_server(server, context, [own, context](const Address& peer) {
+      return std::make_unique<MllpConversation>(own, context, peer);
     });
   };
 }

@@ -19,7 +19,6 @@ std::size_t line_start(const Place& place) { return text_before(place).rfind('\n
 std::size_t Place::line() const { return 1 + static_cast<std::size_t>(std::ranges::count(text_before(*this), '\n')); }
 
 std::size_t Place::column() const {
-  const auto starts_character = [](char c) { return (static_cast<unsigned char>(c) & 0xC0U) != 0x80; };
   return 1 + static_cast<std::size_t>(
                  std::ranges::count_if(text_before(*this).substr(line_start(*this)), starts_character));
 }

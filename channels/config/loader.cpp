@@ -97,16 +97,6 @@ DestinationDefinition read_destination(Reader& reader, const Registry& registry,
   return destination;
 }
 
-FormatPtr format_named(const Registry& registry, const std::string& name) {
-  std::vector<std::string> known;
-  for (const FormatComponent& format : registry.formats) {
-    if (known.emplace_back(format.name) == ascii_lower(name)) {
-      return format.format;
-    }
-  }
-  throw OptionFault("format", fmt::format("unknown format `{}`", name), suggest(name, known));
-}
-
 ChannelDefinition read_channel(Reader& reader, const Registry& registry, const Node& node, const std::string& file_name,
                                const Zone& zone) {
   const Options options = reader.options(node, channel_options(), free_keys(node));
@@ -118,17 +108,16 @@ ChannelDefinition read_channel(Reader& reader, const Registry& registry, const N
   channel.zone = options.find<Zone>("time_zone").value_or(zone);
   channel.steps = options.find<Steps>("steps").value_or(Steps());
   reader.attempt(node, [&] { check_name(channel.name); });
-  auto format = options.find<std::string>("format");
+  channel.format = options.find<FormatPtr>("format").value_or(nullptr);
   if (const Node* source = node.find("source")) {
     reader.options(*source, {}, component_names(registry.sources));
     reader.component(*source, "source", registry.sources, {},
                      [&](const SourceComponent& component, const Options& own) {
                        channel.source = component.make(own);
-                       format = format.value_or(component.format);
+                       if (!channel.format) {
+                         channel.format = reader.format({.place = source->place, .text = component.format});
+                       }
                      });
-  }
-  if (format) {
-    reader.attempt(node, [&, &name = *format] { channel.format = format_named(registry, name); });
   }
   if (const Node* destinations = node.find("destinations")) {
     if (!destinations->is_map() && !destinations->blank) {

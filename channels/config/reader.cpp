@@ -143,6 +143,12 @@ std::any Reader::value(const OptionSpec& spec, const Node& node, const Node& par
   switch (spec.type) {
     case OptionType::kTemplate:
       return compile_template(node);
+    case OptionType::kContent:
+      return content(node);
+    case OptionType::kFormat:
+      return format(node);
+    case OptionType::kVariable:
+      return variable(text(node));
     case OptionType::kCondition:
     case OptionType::kExpression:
       return expression(node, spec.type);
@@ -179,7 +185,36 @@ std::vector<Item> Reader::each_item(const Node& node, Read read) {
   return items;
 }
 
-Template Reader::compile_template(const Node& node) { return {scalar(node), names_}; }
+Template Reader::compile_template(const Node& node) { return {scalar(node), names_, node.unquoted}; }
+
+FormatPtr Reader::format(const Node& node) {
+  Node map = node;
+  if (!node.is_map()) {
+    map = {.kind = Node::Kind::kMap,
+           .place = node.place,
+           .items = {{.place = node.place, .blank = true}},
+           .keys = {{.place = node.place, .text = ascii_lower(text(node))}}};
+  }
+  const std::vector<std::string> names = component_names(registry_.formats);
+  for (const Node& key : map.keys) {
+    if (!has(names, key.text)) {
+      report(key.place, fmt::format("unknown format `{}`", key.text), suggest(key.text, names));
+    }
+  }
+  FormatPtr made;
+  component(map, "format", registry_.formats, {},
+            [&](const FormatComponent& component, const Options& own) { made = component.make(own); });
+  return made;
+}
+
+std::string Reader::variable(const std::string& text) {
+  const std::string name = text.starts_with("var.") ? text.substr(4) : "";
+  if (name.empty() || !std::ranges::all_of(name, is_word)) {
+    throw Fault("a variable's name is made of letters, digits and `_`", "such as var.side");
+  }
+  variables_set_.insert(name);
+  return name;
+}
 
 std::string Reader::text(const Node& node) {
   const Template compiled = compile_template(node);
@@ -220,18 +255,19 @@ std::vector<Assignment> Reader::assignments(const Node& map) {
   for (std::size_t i = 0; i < map.keys.size(); ++i) {
     const Node& key = map.keys[i];
     PathPtr target;
-    std::string variable;
+    std::string name;
     attempt(key, [&] {
-      if (!key.text.starts_with("var.")) {
+      if (key.text.starts_with("var.")) {
+        name = variable(key.text);
+      } else {
         target = path(key);
         target->check(Path::Use::kWrite);
-      } else if (variable = key.text.substr(4); variable.empty() || !std::ranges::all_of(variable, is_word)) {
-        throw Fault("a variable's name is made of letters, digits and `_`");
       }
-      variables_set_.insert(variable);
     });
-    attempt(map.items[i], [&] {
-      const Assignment& added = all.emplace_back(target, variable, compile_template(map.items[i]));
+    const Node& value = map.items[i];
+    attempt(value, [&] {
+      const bool nests = target && target->takes_structure();
+      const Assignment& added = all.emplace_back(target, name, nests ? content(value) : compile_template(value));
       if (target) {
         target->check(added.value.outline());
       }
@@ -241,7 +277,6 @@ std::vector<Assignment> Reader::assignments(const Node& map) {
 }
 
 void Reader::check_variables() {
-  variables_set_.erase("");
   for (const auto& [name, place] : variables_read_) {
     if (!variables_set_.contains(name)) {
       workspace_.diagnostics().add(

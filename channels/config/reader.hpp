@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "channels/config/workspace.hpp"
+#include "engine/expression/structure.hpp"
 #include "engine/registry.hpp"
 
 namespace levity::config {
@@ -52,6 +53,9 @@ class Reader {
            [&](std::size_t index, const Options& read) { use(components[index], read); });
   }
 
+  /// From a format's name, or a map of its name to its options.
+  FormatPtr format(const Node& node);
+
   /// Calls `work`. A Fault from it is reported at `node`, or at the option under it that the fault names.
   void attempt(const Node& node, FunctionRef<void()> work, bool secret = false);
   void report(const Place& place, std::string cause, std::string fix = {});
@@ -71,6 +75,9 @@ class Reader {
   /// These throw Fault.
   std::string text(const Node& node);
   Template compile_template(const Node& node);
+  Template content(const Node& node);
+  Structure structure(const Node& node);
+  std::string variable(const std::string& text);
   Expression expression(const Node& node, OptionType type);
   PathPtr path(const Node& node);
   std::vector<Assignment> assignments(const Node& map);

@@ -33,7 +33,7 @@ const std::vector<OptionSpec>& channel_options() {
       {"enabled", kBoolean, "If false, it neither listens nor delivers. What is queued stays.", "true"},
       start_option("If paused, messages are stored and acknowledged, and wait."),
       {.name = "source", .type = kOwn, .help = "Where messages come from.", .required = true},
-      {"format", kText, "The format of what comes in. By default, the one that suits the source."},
+      {"format", kFormat, "The format of what comes in. By default, the one that suits the source."},
       {"charset", kCharset, "The character set of every message, whatever it declares."},
       {"default_charset", kCharset, "The character set of a message that declares none. By default UTF-8."},
       {"time_zone", kZone, "In place of the one in `levity.yaml`."},

@@ -5,26 +5,13 @@
 #include <utility>
 
 #include "channels/config/reader.hpp"
+#include "engine/support/restore.hpp"
 #include "engine/support/text.hpp"
 
 namespace levity::config {
 namespace {
 
 constexpr std::size_t kMostSteps = 2000;
-
-/// Puts a value back when it goes out of scope.
-template <typename Type>
-class Restore {
- public:
-  Restore(Type& place, Type value) : place_(place), old_(std::exchange(place, std::move(value))) {}
-  Restore(const Restore&) = delete;
-  Restore& operator=(const Restore&) = delete;
-  ~Restore() { place_ = std::move(old_); }
-
- private:
-  Type& place_;
-  Type old_;
-};
 
 const std::vector<OptionSpec>& shared_file_options() {
   static const std::vector<OptionSpec> specs{
@@ -54,7 +41,7 @@ Steps Reader::steps(const Node& list, bool inner) {
     }
     const Options common = options(item, common_step_options(), component_names(registry_.steps));
     component(item, "step", registry_.steps, common_step_options(), [&](const StepComponent& step, const Options& own) {
-      if (step.whole_message && inside_each_) {
+      if (inside_each_ && step.whole_message && step.whole_message(own)) {
         throw Fault(fmt::format("`{}` acts on a whole message, so it cannot stand inside `each`", step.spec.name),
                     step.spec.name == "filter" ? "to remove segments, use `delete` with `when:`" : "");
       }

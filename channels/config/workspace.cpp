@@ -74,7 +74,11 @@ Names Workspace::names(const Registry& registry) {
   Names names{{},
               [this](const std::string& name) { return environment(name); },
               [this](const std::string& name) { return secret(name); }};
-  std::ranges::transform(registry.formats, std::back_inserter(names.formats), &FormatComponent::format);
+  for (const FormatComponent& format : registry.formats) {
+    if (format.plain) {
+      names.formats.push_back(format.plain);
+    }
+  }
   return names;
 }
 

@@ -76,7 +76,7 @@ class Builder final : public YAML::EventHandler {
 
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
-    Node node{.place = content_place(mark), .text = value};
+    Node node{.place = content_place(mark), .text = value, .unquoted = tag == "?"};
     refuse_tag(node.place);
     if (tag == "?") {
       check_comment(end_of(node));

@@ -19,6 +19,8 @@ struct Node {
   std::string text = {};
   /// Nothing was written, not even quotes.
   bool blank = false;
+  /// A scalar without quotes that is not a block.
+  bool unquoted = false;
   /// A list's items, or a map's values.
   std::vector<Node> items = {};
   std::vector<Node> keys = {};

@@ -29,8 +29,8 @@ struct Engine::Parts {
 
   void open_source(const ChannelDefinition& definition, Channel& channel) {
     try {
-      sources.push_back(definition.source(
-          {io, channel, budget, definition.charsets, services.clock, services.log.about(definition.name)}));
+      sources.push_back(definition.source({io, channel, budget, definition.format, definition.charsets, services.clock,
+                                           services.log.about(definition.name)}));
       sources.back()->start();
     } catch (Fault& fault) {
       fault.locate(definition.name);

@@ -65,13 +65,32 @@ class Parser {
       }
       return test;
     };
+    Scanner start = scanner_;
     for (const FormatPtr& format : names_.formats) {
       if (PathPtr found = format->compile(scanner_, condition)) {
         ++paths_;
+        if (start.take("var.") && names_.variable_read) {
+          names_.variable_read(std::string(start.take_word()));
+        }
         return found;
       }
     }
     return nullptr;
+  }
+
+  PathPtr required_path() {
+    scanner_.skip_space();
+    PathPtr found = path();
+    if (!found) {
+      scanner_.fail("expected a path", "such as PID-5.1, OBX or $.results");
+    }
+    return found;
+  }
+
+  void close(std::string_view bracket) {
+    if (!scanner_.take_symbol(bracket)) {
+      fail_at_leftover(fmt::format("expected `{}`", bracket));
+    }
   }
 
   /// Explains why the expression ends here, when it should not.
@@ -234,7 +253,7 @@ class Parser {
     scanner_.skip_space();
     const char first = scanner_.peek();
     if (first == '"' || first == '\'') {
-      return Expression::of(string());
+      return Expression::of(scanner_.take_string());
     }
     if (is_digit(first) || first == '-') {
       return number();
@@ -257,32 +276,6 @@ class Parser {
       scanner_.fail("expected a value", first == '!' ? "write `not`" : "");
     }
     return named();
-  }
-
-  void close(std::string_view bracket) {
-    if (!scanner_.take_symbol(bracket)) {
-      fail_at_leftover(fmt::format("expected `{}`", bracket));
-    }
-  }
-
-  /// Single quotes hold text as it is. In double quotes a backslash starts \n, \r, \t, \" or \\, and is otherwise
-  /// itself.
-  std::string string() {
-    constexpr std::string_view kEscaped = "nrt\"\\";
-    constexpr std::string_view kMeant = "\n\r\t\"\\";
-    const std::size_t start = scanner_.position();
-    const char quote = scanner_.peek();
-    std::string text;
-    for (scanner_.advance(1); scanner_.peek() != quote; scanner_.advance(1)) {
-      if (scanner_.rest().empty()) {
-        throw SyntaxFault(start, "this quote is never closed", "");
-      }
-      const auto escape = quote == '"' && scanner_.peek() == '\\' ? kEscaped.find(scanner_.peek(1)) : std::string::npos;
-      text += escape == std::string::npos ? scanner_.peek() : kMeant[escape];
-      scanner_.advance(escape == std::string::npos ? 0 : 1);
-    }
-    scanner_.advance(1);
-    return text;
   }
 
   Expression number() {
@@ -431,11 +424,7 @@ Expression compile_expression(std::string_view text, const Names& names) {
 PathPtr compile_path(std::string_view text, const Names& names) {
   Scanner scanner(text);
   Parser parser(scanner, names);
-  scanner.skip_space();
-  PathPtr path = parser.path();
-  if (!path) {
-    scanner.fail("expected a path", "such as PID-5.1 or OBX");
-  }
+  PathPtr path = parser.required_path();
   require_end(scanner, parser);
   return path;
 }
@@ -443,10 +432,15 @@ PathPtr compile_path(std::string_view text, const Names& names) {
 Expression compile_embedded(Scanner& scanner, const Names& names) {
   Parser parser(scanner, names);
   Expression expression = parser.expression();
-  if (!scanner.take_symbol("}")) {
-    parser.fail_at_leftover("expected `}`");
-  }
+  parser.close("}");
   return expression;
+}
+
+PathPtr compile_embedded_path(Scanner& scanner, const Names& names) {
+  Parser parser(scanner, names);
+  PathPtr path = parser.required_path();
+  parser.close("}");
+  return path;
 }
 
 }  // namespace levity

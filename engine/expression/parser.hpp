@@ -32,5 +32,6 @@ PathPtr compile_path(std::string_view text, const Names& names);
 
 /// Compiles the expression at the scanner's position, and takes the `}` that must follow it.
 Expression compile_embedded(Scanner& scanner, const Names& names);
+PathPtr compile_embedded_path(Scanner& scanner, const Names& names);
 
 }  // namespace levity

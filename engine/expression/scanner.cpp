@@ -25,6 +25,24 @@ bool Scanner::take(std::string_view symbol) {
 std::string_view Scanner::take_word() { return take_while(is_word); }
 std::string_view Scanner::take_digits() { return take_while(is_digit); }
 
+std::string Scanner::take_string() {
+  constexpr std::string_view kEscaped = "nrt\"\\";
+  constexpr std::string_view kMeant = "\n\r\t\"\\";
+  const std::size_t start = position_;
+  const char quote = peek();
+  std::string text;
+  for (advance(1); peek() != quote; advance(1)) {
+    if (rest().empty()) {
+      throw SyntaxFault(start, "this quote is never closed", "");
+    }
+    const auto escape = quote == '"' && peek() == '\\' ? kEscaped.find(peek(1)) : std::string::npos;
+    text += escape == std::string::npos ? peek() : kMeant[escape];
+    advance(escape == std::string::npos ? 0 : 1);
+  }
+  advance(1);
+  return text;
+}
+
 bool Scanner::take_symbol(std::string_view symbol) {
   skip_space();
   return take(symbol);

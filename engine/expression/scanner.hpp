@@ -36,6 +36,10 @@ class Scanner {
   bool take(std::string_view symbol);
   std::string_view take_word();
   std::string_view take_digits();
+  std::string_view take_while(bool (*belongs)(char));
+  /// From the opening quote. Single quotes hold text as it is. In double quotes a backslash starts \n, \r, \t, \" or
+  /// \\, and is otherwise itself.
+  std::string take_string();
 
   /// These skip white space first.
   bool take_symbol(std::string_view symbol);
@@ -45,8 +49,6 @@ class Scanner {
   [[noreturn]] void fail(const std::string& cause, std::string fix = {}) const;
 
  private:
-  std::string_view take_while(bool (*belongs)(char));
-
   std::string_view text_;
   std::size_t position_;
 };

@@ -89,6 +89,8 @@ FunctionGroup encoding_functions() {
   using C = const Context&;
   return {"Encodings, hashes and ids",
           {
+              {"content()", "The whole message as it stands now, as bytes.", kValues,
+               [](A, C c) -> Value { return Value::Binary{*c.message.document->bytes()}; }},
               {"base64(value)", "Text or bytes in base64.", kPresent, to_base64},
               {"from_base64(text)", "The bytes. They serve as text if they are UTF-8.", kPresent, from_base64},
               {"hex(value)", "Text or bytes in hexadecimal.", kPresent,

@@ -126,6 +126,8 @@ FunctionGroup list_functions() {
                }},
               {"each(expression)", "The list of results for each item: `each(upper(OBX[*]-3.1))`.", kTests,
                [](A a, C) -> Value { return a[0].items(); }},
+              {"position()", "Inside the step `each` or a template's `for`: which turn this is, from 1.", kValues,
+               [](A, C c) -> Value { return Decimal(c.run.position); }},
               {"compact(list)", "Without its empty items.", kLists, [](A a, C) -> Value { return present(a[0]); }},
               {"unique(list)", "Without repeats.", kLists, unique},
               {"sorted(list)", "Its non-empty items in order. Text is ordered by code point.", kLists, sorted},

@@ -180,23 +180,49 @@ std::string Charset::mask(std::string_view bytes) const {
   return mask;
 }
 
-std::string apply_byte_order_mark(std::string bytes) {
+void MarkReader::transcode(std::string_view bytes, bool last, std::string& out) {
+  constexpr std::size_t kSpare = 4;
+  std::u16string wide(bytes.size() + kSpare, u'\0');
+  char16_t* end = wide.data();
+  const char* next = bytes.begin();
   UErrorCode status = U_ZERO_ERROR;
-  std::int32_t mark_length = 0;
-  const char* name =
-      ucnv_detectUnicodeSignature(bytes.data(), length_of(std::string_view(bytes).substr(0, 8)), &mark_length, &status);
-  if (name == nullptr) {
-    return bytes;
+  ucnv_toUnicode(converter_.get(), &end, wide.data() + wide.size(), &next, bytes.end(), nullptr,
+                 static_cast<UBool>(last), &status);
+  if (failed(status)) {
+    throw Fault(std::string("the byte order mark says ") + name_ + ", but the rest is not");
   }
-  bytes.erase(0, static_cast<std::size_t>(mark_length));
-  if (std::string_view(name) == "UTF-8") {
-    return bytes;
+  icu::UnicodeString(wide.data(), static_cast<std::int32_t>(end - wide.data())).toUTF8String(out);
+}
+
+void MarkReader::feed(std::string_view bytes, bool last, std::string& out) {
+  constexpr std::size_t kLongestMark = 4;
+  std::string first;
+  if (start_) {
+    if (start_->append(bytes).size() < kLongestMark && !last) {
+      return;
+    }
+    first = *std::exchange(start_, std::nullopt);
+    UErrorCode status = U_ZERO_ERROR;
+    std::int32_t length = 0;
+    name_ = ucnv_detectUnicodeSignature(first.data(), length_of(first.substr(0, kLongestMark)), &length, &status);
+    // The marks of UTF-7 and other rare forms are also the start of ordinary text.
+    name_ = name_ != nullptr && std::string_view(name_).starts_with("UTF-") && first[0] != '+' ? name_ : nullptr;
+    bytes = std::string_view(first).substr(marked() ? static_cast<std::size_t>(length) : 0);
+    if (marked() && std::string_view(name_) != "UTF-8") {
+      converter_ = {open_strict(name_).orphan(), ucnv_close};
+    }
   }
-  auto text = to_utf8(name, bytes);
-  if (!text) {
-    throw Fault(std::string("the byte order mark says ") + name + ", but the rest is not");
+  if (converter_) {
+    transcode(bytes, last, out);
+  } else {
+    out += bytes;
   }
-  return std::move(*text);
+}
+
+std::string apply_byte_order_mark(std::string_view bytes) {
+  std::string text;
+  MarkReader().feed(bytes, true, text);
+  return text;
 }
 
 }  // namespace levity

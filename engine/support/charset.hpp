@@ -1,9 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+
+struct UConverter;
 
 namespace levity {
 
@@ -43,7 +46,25 @@ class Charset {
   Kind kind_ = Kind::kUtf8;
 };
 
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+/// Takes the byte order mark off a stream, and turns the stream into UTF-8 if the mark says UTF-16 or UTF-32.
+class MarkReader {
+ public:
+  /// Appends to `out`. Throws Fault if the bytes are not what the mark says.
+  void feed(std::string_view bytes, bool last, std::string& out);
+  bool marked() const { return name_ != nullptr; }
+
+ private:
+  void transcode(std::string_view bytes, bool last, std::string& out);
+
+  /// The first bytes, until there are enough to tell.
+  std::optional<std::string> start_ = "";
+  const char* name_ = nullptr;
+  std::shared_ptr<UConverter> converter_;
+};
+
 /// A file's bytes without their byte order mark, and as UTF-8 if the mark says UTF-16 or UTF-32.
-std::string apply_byte_order_mark(std::string bytes);
+std::string apply_byte_order_mark(std::string_view bytes);
 
 }  // namespace levity

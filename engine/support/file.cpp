@@ -76,6 +76,12 @@ std::string File::read() const {
   }
 }
 
+std::string_view File::read_some(std::string& buffer) const {
+  const ssize_t count = TEMP_FAILURE_RETRY(::read(descriptor_, buffer.data(), buffer.size()));
+  check_call(count, "cannot read");
+  return {buffer.data(), static_cast<std::size_t>(count)};
+}
+
 std::string File::read_at(std::uint64_t offset, std::size_t length) const {
   std::string content(length, '\0');
   content.resize(transfer_all(length, "cannot read", [&](std::size_t done) {

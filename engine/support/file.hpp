@@ -31,6 +31,8 @@ class File {
 
   /// From the current position to the end.
   std::string read() const;
+  /// What one read gives, in `buffer`. It is empty at the end.
+  std::string_view read_some(std::string& buffer) const;
   std::string read_at(std::uint64_t offset, std::size_t length) const;
   void write(std::string_view bytes) const;
   void write_at(std::uint64_t offset, std::string_view bytes) const;

@@ -1,11 +1,26 @@
 #include "engine/support/json.hpp"
 
+#include <algorithm>
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
 namespace levity {
 
-std::string json_string(std::string_view text) { return boost::json::serialize(boost::json::string_view(text)); }
+void append_json_string(std::string& out, std::string_view text) {
+  if (std::ranges::any_of(text, [](unsigned char c) { return c < ' ' || c == '"' || c == '\\'; })) {
+    out += boost::json::serialize(boost::json::string_view(text));
+    return;
+  }
+  out += '"';
+  out += text;
+  out += '"';
+}
+
+std::string json_string(std::string_view text) {
+  std::string json;
+  append_json_string(json, text);
+  return json;
+}
 
 std::string to_json(const TextPairs& pairs) {
   std::string json = "{";

@@ -15,6 +15,9 @@ inline bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
 inline bool is_letter(char c) { return is_upper(c) || (c >= 'a' && c <= 'z'); }
 inline bool is_word(char c) { return is_letter(c) || is_digit(c) || c == '_'; }
 
+/// Whether a byte of UTF-8 is the first of its character.
+inline bool starts_character(char c) { return (static_cast<unsigned char>(c) & 0xC0U) != 0x80; }
+
 bool is_ascii(std::string_view text);
 bool all_digits(std::string_view text);
 std::string ascii_upper(std::string_view text);

@@ -33,6 +33,17 @@ struct Decimal::Scaled {
   int places = 0;
 
   static Scaled of(std::string_view text) {
+    if (text.size() <= kMostDigits && text.find_first_of("eE") == std::string_view::npos) {
+      return of_digits(text);
+    }
+    const auto plain = parse(text);
+    if (!plain) {
+      throw Fault("a number has more than 1000 digits");
+    }
+    return of_digits(plain->text_);
+  }
+
+  static Scaled of_digits(std::string_view text) {
     Scaled number;
     for (const char c : text) {
       if (is_digit(c)) {
@@ -95,7 +106,7 @@ std::optional<Decimal> Decimal::parse(std::string_view text) {
       *exponent < -kLimit) {
     return std::nullopt;
   }
-  Scaled number = Scaled::of(text);
+  Scaled number = Scaled::of_digits(text);
   number.places -= static_cast<int>(*exponent);
   const std::int64_t zeros_added = std::max(-number.places, 0);
   if (number.places >= kLimit || std::ssize(digits) + zeros_added > kLimit) {

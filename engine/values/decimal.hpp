@@ -20,6 +20,9 @@ class Decimal {
   /// Takes a sign, digits, a point and an exponent, with white space around them.
   static std::optional<Decimal> parse(std::string_view text);
 
+  /// A JSON number, which keeps its spelling. If it is past the limits, calculating with it throws Fault.
+  static Decimal spelled(std::string_view text) { return Decimal(std::string(text)); }
+
   const std::string& text() const { return text_; }
   std::optional<std::int64_t> whole() const;
 
@@ -41,6 +44,7 @@ class Decimal {
  private:
   struct Scaled;
   explicit Decimal(const Scaled& number);
+  explicit Decimal(std::string text) : text_(std::move(text)) {}
 
   std::string text_;
 };

@@ -110,24 +110,35 @@ std::size_t Value::footprint() const {
   return size;
 }
 
+void Value::append_json(std::string& out) const {
+  if (const auto* list = as<List>()) {
+    out += '[';
+    for (const Value& item : *list) {
+      out += &item == list->data() ? "" : ",";
+      item.append_json(out);
+    }
+    out += ']';
+  } else if (const auto* object = as<Object>()) {
+    out += '{';
+    for (std::size_t i = 0; i < object->names.size(); ++i) {
+      out += i == 0 ? "" : ",";
+      append_json_string(out, object->names[i]);
+      object->values[i].append_json(out += ':');
+    }
+    out += '}';
+  } else if (is<Null>()) {
+    out += "null";
+  } else if (is<bool>() || is<Decimal>()) {
+    out += text();
+  } else {
+    append_json_string(out, text());
+  }
+}
+
 std::string Value::json() const {
   std::string json;
-  if (const auto* list = as<List>()) {
-    for (const Value& item : *list) {
-      json += (json.empty() ? "" : ",") + item.json();
-    }
-    return '[' + json + ']';
-  }
-  if (const auto* object = as<Object>()) {
-    for (std::size_t i = 0; i < object->names.size(); ++i) {
-      json += (i == 0 ? "" : ",") + json_string(object->names[i]) + ':' + object->values[i].json();
-    }
-    return '{' + json + '}';
-  }
-  if (is<Null>()) {
-    return "null";
-  }
-  return is<bool>() || is<Decimal>() ? text() : json_string(text());
+  append_json(json);
+  return json;
 }
 
 }  // namespace levity

@@ -19,8 +19,8 @@ class Value {
   struct Null {};
   struct Text {
     std::string text;
-    /// For text that was read from a message and has parts or formatting: the same, in its format's notation.
-    /// Writing the value back into that format uses this, so that a copied field keeps its structure.
+    /// For text that was read from HL7 and has parts or formatting: the same, in HL7's notation.
+    /// Writing the value back into HL7 uses this, so that a copied field keeps its structure.
     std::string notation = {};
   };
   struct Binary {
@@ -72,6 +72,7 @@ class Value {
   bool equals(const Value& other) const;
 
   std::string json() const;
+  void append_json(std::string& out) const;
   /// About how much memory it holds.
   std::size_t footprint() const;
 

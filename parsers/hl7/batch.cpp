@@ -25,17 +25,16 @@ std::string_view piece_of(std::string_view segment, int wanted) {
   return trim(found);
 }
 
-class Splitter {
+class BatchSplitter final : public Splitter {
  public:
-  Splitter(std::string_view content, FunctionRef<void(Record)> visit)
-      : content_(content), visit_(visit), counted_(content.begin()) {}
-
-  std::vector<std::string> run() {
-    Lines lines(content_);
+  std::size_t take(std::string_view pending, bool last, RecordVisitor visit) override {
+    content_ = pending.substr(0, last ? pending.size() : Lines::last_message(pending));
+    counted_ = content_.begin();
+    Lines lines(content_, in_envelope_);
     while (const auto line = lines.next()) {
       const std::string_view segment = skip_lead(*line);
       if (lines.boundary() != kNoName) {
-        finish_message();
+        finish_message(visit);
         take_boundary(lines.boundary(), segment);
       } else if (!message_.empty()) {
         message_ = {message_.begin(), segment.end()};
@@ -43,18 +42,23 @@ class Splitter {
         take_stray(segment);
       }
     }
-    finish_message();
+    finish_message(visit);
+    in_envelope_ = lines.in_envelope();
+    if (!last) {
+      line_at(content_.end());
+      return content_.size();
+    }
     if (!saw_header_) {
       throw Fault("not HL7: there is no MSH segment", "it starts with " + quote(content_));
     }
     check_batch_closed();
-    return std::move(warnings_);
+    return content_.size();
   }
 
  private:
   void warn(std::string warning) {
-    if (warnings_.size() < kMostWarnings) {
-      warnings_.push_back(std::move(warning));
+    if (warnings.size() < kMostWarnings) {
+      warnings.push_back(std::move(warning));
     }
   }
 
@@ -84,11 +88,11 @@ class Splitter {
       message_ = segment;
       ++messages_;
     } else if (name == name_of("FHS")) {
-      file_header_ = segment;
+      file_header_ = segment.substr(0, kLongestEnvelope);
       batches_ = 0;
     } else if (name == name_of("BHS")) {
       check_batch_closed();
-      batch_header_ = segment;
+      batch_header_ = segment.substr(0, kLongestEnvelope);
       messages_ = 0;
       ++batches_;
     } else if (name == name_of("BTS")) {
@@ -96,7 +100,7 @@ class Splitter {
       batches_ += std::exchange(batch_header_, {}).empty() ? 1 : 0;
     } else {
       check_count(segment, std::max<std::int64_t>(batches_, messages_ > 0 ? 1 : 0), "batches");
-      file_header_ = {};
+      file_header_.clear();
     }
   }
 
@@ -107,7 +111,7 @@ class Splitter {
     }
   }
 
-  void finish_message() {
+  void finish_message(RecordVisitor visit) {
     if (message_.empty()) {
       return;
     }
@@ -118,7 +122,7 @@ class Splitter {
     } else if (!after.empty()) {
       length += after.starts_with("\r\n") ? 2 : 1;
     }
-    visit_({{message_.begin(), length}, line_at(message_.begin()), envelope()});
+    visit({{message_.begin(), length}, line_at(message_.begin()), envelope()});
     message_ = {};
   }
 
@@ -126,8 +130,8 @@ class Splitter {
     if (file_header_.empty() && batch_header_.empty()) {
       return {};
     }
-    const std::string_view file = file_header_.substr(0, kLongestEnvelope);
-    const std::string_view batch = batch_header_.substr(0, kLongestEnvelope);
+    const std::string_view file = file_header_;
+    const std::string_view batch = batch_header_;
     constexpr int kControlId = 10;
     const std::string_view id = piece_of(piece_of(batch, kControlId).empty() ? file : batch, kControlId);
     return {{"batch", is_ascii(id) ? std::string(id) : to_hex(id)},
@@ -135,22 +139,25 @@ class Splitter {
   }
 
   std::string_view content_;
-  FunctionRef<void(Record)> visit_;
-  std::vector<std::string> warnings_;
   std::string_view message_;
-  std::string_view file_header_;
-  std::string_view batch_header_;
+  std::string file_header_;
+  std::string batch_header_;
+  bool in_envelope_ = false;
   std::int64_t messages_ = 0;
   std::int64_t batches_ = 0;
   bool saw_header_ = false;
-  const char* counted_;
+  const char* counted_ = nullptr;
   std::size_t line_ = 1;
 };
 
 }  // namespace
 
-std::vector<std::string> split_batch(std::string_view content, FunctionRef<void(Record)> visit) {
-  return Splitter(content, visit).run();
+std::unique_ptr<Splitter> batch_splitter() { return std::make_unique<BatchSplitter>(); }
+
+std::vector<std::string> split_batch(std::string_view content, RecordVisitor visit) {
+  BatchSplitter splitter;
+  splitter.take(content, true, visit);
+  return std::move(splitter.warnings);
 }
 
 }  // namespace levity::hl7

@@ -13,6 +13,9 @@ namespace levity::hl7 {
 ///
 /// Returns what does not add up: a trailer's count, a missing trailer, text outside any message. Throws Fault if
 /// there is no header at all, or a segment stands outside any message.
-std::vector<std::string> split_batch(std::string_view content, FunctionRef<void(Record)> visit);
+std::vector<std::string> split_batch(std::string_view content, RecordVisitor visit);
+
+/// The same for a stream.
+std::unique_ptr<Splitter> batch_splitter();
 
 }  // namespace levity::hl7

@@ -3,8 +3,16 @@
 #include <fmt/format.h>
 
 #include "engine/support/text.hpp"
+#include "parsers/hl7/json.hpp"
 
 namespace levity::hl7 {
+
+void Hl7Document::append_json(std::string& out) { hl7::append_json(fields, out); }
+
+std::string Hl7Document::entry(std::string_view /*start*/) {
+  const Bytes content = bytes();
+  return content->ends_with('\r') ? *content : *content + '\r';
+}
 
 std::vector<std::string> Hl7Document::warnings() {
   std::vector<std::string> found;

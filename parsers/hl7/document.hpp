@@ -12,6 +12,9 @@ class Hl7Document final : public Document {
   Hl7Document(const Hl7Document&) = delete;
   Hl7Document& operator=(const Hl7Document&) = delete;
 
+  std::string_view format() const override { return "hl7"; }
+  void append_json(std::string& out) override;
+  std::string entry(std::string_view start) override;
   std::unique_ptr<Document> copy() const override { return std::make_unique<Hl7Document>(fields); }
   Bytes bytes() override { return fields.segments().bytes(); }
   std::size_t footprint() const override { return sizeof(*this) + fields.segments().footprint(); }

@@ -4,6 +4,7 @@
 #include "parsers/hl7/batch.hpp"
 #include "parsers/hl7/compose.hpp"
 #include "parsers/hl7/escapes.hpp"
+#include "parsers/hl7/json.hpp"
 #include "parsers/hl7/path.hpp"
 #include "parsers/hl7/restructure.hpp"
 
@@ -22,8 +23,17 @@ std::string encode_header(const std::string& header, const Delimiters& delimiter
 
 class Hl7Format final : public Format {
  public:
-  std::vector<std::string> split(std::string_view content, FunctionRef<void(Record)> visit) const override {
-    return split_batch(content, visit);
+  std::string_view name() const override { return "hl7"; }
+
+  std::unique_ptr<Splitter> splitter(const CharsetRules& /*charsets*/) const override { return batch_splitter(); }
+
+  std::unique_ptr<Document> take_from(Document& other) const override {
+    if (other.format() == name()) {
+      return other.copy();
+    }
+    std::string json;
+    other.append_json(json);
+    return parse(share(from_json(json)), {});
   }
 
   std::unique_ptr<Document> parse(Bytes content, const CharsetRules& charsets) const override {
@@ -64,5 +74,12 @@ class Hl7Format final : public Format {
 }  // namespace
 
 FormatPtr format() { return std::make_shared<Hl7Format>(); }
+
+FormatComponent component() {
+  return {{"hl7", "[HL7 v2](../hl7.md), of any version, alone or in batches.", "format: hl7", {}},
+          [](const Options&) { return format(); },
+          format(),
+          {".hl7"}};
+}
 
 }  // namespace levity::hl7

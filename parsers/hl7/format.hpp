@@ -1,10 +1,11 @@
 #pragma once
 
-#include "engine/format.hpp"
+#include "engine/registry.hpp"
 
 namespace levity::hl7 {
 
 /// HL7 v2, of any version and with no schema.
 FormatPtr format();
+FormatComponent component();
 
 }  // namespace levity::hl7

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 
+#include "engine/support/charset.hpp"
 #include "engine/support/text.hpp"
 
 namespace levity::hl7 {
@@ -45,7 +46,6 @@ Name segment_name(std::string_view line, Delimiter field) {
 }
 
 std::string_view skip_lead(std::string_view text) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   while (!text.empty() && (is_filler(text[0]) || text.starts_with(kByteOrderMark))) {
     text.remove_prefix(is_filler(text[0]) ? 1 : kByteOrderMark.size());
   }
@@ -62,6 +62,16 @@ Name boundary_name(std::string_view text, Delimiter field) {
     return (next == '|' && text.size() > 4) || declares_delimiters(text) ? name : kNoName;
   }
   return is_trailer(name) && (next == '|' || next == field || next == '\r' || next == '\n') ? name : kNoName;
+}
+
+std::size_t Lines::last_message(std::string_view text) {
+  for (std::size_t at = text.rfind("MSH"); at != std::string_view::npos && at > 0; at = text.rfind("MSH", at - 1)) {
+    const std::size_t start = at - (text[at - 1] == '\v' ? 1 : 0);
+    if (start > 0 && (text[start - 1] == '\r' || text[start - 1] == '\n') && declares_delimiters(text.substr(at))) {
+      return start;
+    }
+  }
+  return 0;
 }
 
 /// A line of a report may start with the same letters as a header or a trailer, so the name alone is not enough.

@@ -36,7 +36,13 @@ Name boundary_name(std::string_view text, Delimiter field = '|');
 /// data, except at the end of the message. After CRLF it does when a segment follows.
 class Lines {
  public:
-  explicit Lines(std::string_view text) : text_(text), next_cr_(text.find('\r')), next_lf_(text.find('\n')) {}
+  /// `in_envelope` tells that the text goes on from some that had FHS or BHS.
+  explicit Lines(std::string_view text, bool in_envelope = false)
+      : text_(text), next_cr_(text.find('\r')), next_lf_(text.find('\n')), in_envelope_(in_envelope) {}
+
+  /// Where the last message but the first certainly starts, or zero.
+  static std::size_t last_message(std::string_view text);
+  bool in_envelope() const { return in_envelope_; }
 
   /// The next line that is not blank, without its end.
   std::optional<std::string_view> next();
@@ -62,7 +68,7 @@ class Lines {
   Ending ending_ = Ending::kLf;
   Delimiter field_ = '|';
   Name boundary_ = kNoName;
-  bool in_envelope_ = false;
+  bool in_envelope_;
   bool saw_lf_end_ = false;
   bool saw_doubtful_lf_ = false;
 };

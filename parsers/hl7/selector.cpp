@@ -71,7 +71,7 @@ void choose(const Index& index, bool every, int count, FunctionRef<bool(int)> pa
 std::optional<Selector> Selector::parse(Scanner& scanner, FunctionRef<Expression()> condition) {
   const std::size_t start = scanner.position();
   Selector path;
-  path.absolute = scanner.take("/");
+  path.absolute = scanner.peek(1) != '$' && scanner.take("/");
   if (name_stands_at(scanner, 0)) {
     path.name = name_of(scanner.take_word());
     path.segment_index = take_index(scanner, condition);

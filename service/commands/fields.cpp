@@ -9,21 +9,22 @@ namespace levity::cli {
 namespace {
 
 int fields(const Arguments& arguments, const Registry& registry) {
-  const Format& format = *registry.formats.front().format;
   const CharsetRules charsets = charsets_from(arguments);
   const bool json = arguments.has("--json");
   bool first = true;
-  return for_each_input(arguments, format, [&](const Input& input) {
+  return for_each_input(arguments, formats_from(arguments, registry), charsets, [&](const Input& input) {
+    const std::string null = input.format.name() == "hl7" ? R"("")" : "null";
     std::string out;
     std::vector<std::string> undecodable;
-    parse_input(input, format, charsets)->leaves([&](const std::string& path, const Value& value) {
+    parse_input(input, charsets)->leaves([&](const std::string& path, const Value& value) {
       if (value.is<Value::Binary>()) {
         undecodable.push_back(path);
       } else if (json) {
-        out.append(out.empty() ? "\"" : ",\"").append(path).append("\":").append(value.json());
+        append_json_string(out += out.empty() ? "" : ",", path);
+        value.append_json(out += ':');
       } else {
-        fmt::format_to(std::back_inserter(out), "{:<21} {}\n", path,
-                       value.is<Value::Null>() ? "\"\"" : one_line(value.text()));
+        fmt::format_to(std::back_inserter(out), "{:<21} {}\n", one_line(path),
+                       value.is<Value::Null>() ? null : one_line(value.text()));
       }
     });
     print(json ? '{' + out + "}\n" : (std::exchange(first, false) ? "" : "\n") + out);
@@ -38,10 +39,8 @@ int fields(const Arguments& arguments, const Registry& registry) {
 }  // namespace
 
 Command fields_command() {
-  return {"fields",
-          "List each message's non-empty leaves, with their paths.",
-          {files_parameter(), charset_parameter(), {"--json", "One object per message per line."}},
-          fields};
+  return {"fields", "List each message's non-empty leaves, with their paths.",
+          input_parameters() + std::vector<Parameter>{{"--json", "One object per message per line."}}, fields};
 }
 
 }  // namespace levity::cli

@@ -24,12 +24,11 @@ Expression compile(const std::string& text, const Registry& registry) {
 
 int get(const Arguments& arguments, const Registry& registry) {
   const Expression expression = compile(arguments.one("EXPRESSION"), registry);
-  const Format& format = *registry.formats.front().format;
   const CharsetRules charsets = charsets_from(arguments);
   const bool json = arguments.has("--json");
   const Zone zone;
-  return for_each_input(arguments, format, [&](const Input& input) {
-    Message message{format.parse(input.received.content, charsets)};
+  return for_each_input(arguments, formats_from(arguments, registry), charsets, [&](const Input& input) {
+    Message message{input.format.parse(input.received.content, charsets)};
     Run run{input.received, zone};
     const Value value = expression({message, run});
     const bool structured = json || value.is<Value::List>() || value.is<Value::Object>() || value.is<Value::Null>();
@@ -41,12 +40,10 @@ int get(const Arguments& arguments, const Registry& registry) {
 }  // namespace
 
 Command get_command() {
-  return {"get",
-          "Print an expression's value for each message, one line each.",
-          {{"EXPRESSION", "Such as PID-5.1. A list prints as JSON, and a line end in text as `\\n`."},
-           files_parameter(),
-           charset_parameter(),
-           {"--json", "Print every value as JSON."}},
+  return {"get", "Print an expression's value for each message, one line each.",
+          std::vector<Parameter>{
+              {"EXPRESSION", "Such as PID-5.1 or $.name. A list prints as JSON, and a line end in text as `\\n`."}} +
+              input_parameters() + std::vector<Parameter>{{"--json", "Print every value as JSON."}},
           get};
 }
 

@@ -41,11 +41,13 @@ class Printer final : public Intake {
 int listen(const Arguments& arguments, const Registry& registry) {
   const auto [component, address] = component_for(arguments.one("URL"), registry.sources);
   const SourceFactory factory = component.make(options_from({{"listen", address}}, component.spec, registry));
+  const FormatPtr format =
+      format_from(arguments.has("--format") ? arguments.one("--format") : component.format, {}, registry);
   prepare_to_serve();
   Budget budget;
   boost::asio::io_context io{1};
   Printer printer(io, arguments.has("--raw"));
-  const auto source = factory({io, printer, budget, {}, system_time, make_log()});
+  const auto source = factory({io, printer, budget, format, {}, system_time, make_log()});
   source->start();
   const std::jthread serving([&io] { io.run(); });
   await_stop_signal();
@@ -58,7 +60,9 @@ int listen(const Arguments& arguments, const Registry& registry) {
 Command listen_command() {
   return {"listen",
           "Receive messages, print them and acknowledge them, until interrupted. Nothing is stored.",
-          {{"URL", "Such as mllp://127.0.0.1:6662."}, {"--raw", "Print the bytes as they came, not a segment a line."}},
+          {{"URL", "Such as mllp://127.0.0.1:6662."},
+           {"--format FORMAT", "What comes in. By default hl7."},
+           {"--raw", "Print the bytes as they came, not a segment a line."}},
           listen};
 }
 

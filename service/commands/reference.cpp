@@ -16,13 +16,33 @@ std::string cell(const std::string& text) { return boost::replace_all_copy(text,
 
 std::string type_of(const OptionSpec& spec) {
   using enum OptionType;
-  static const std::map<OptionType, std::string> names{
-      {kText, "text"},           {kTexts, "text or list"},    {kBoolean, "true or false"}, {kCount, "number"},
-      {kSize, "size"},           {kDuration, "duration"},     {kHex, "hex bytes"},         {kAddress, "host:port"},
-      {kZone, "time zone"},      {kCharset, "character set"}, {kPattern, "regex"},         {kFile, "file"},
-      {kCondition, "condition"}, {kExpression, "expression"}, {kTemplate, "template"},     {kTemplates, "map"},
-      {kPath, "path"},           {kPaths, "path or list"},    {kAssignments, "map"},       {kSteps, "steps"},
-      {kInnerSteps, "steps"},    {kSharedSteps, "text"},      {kObjects, "list"},          {kOwn, ""}};
+  static const std::map<OptionType, std::string> names{{kText, "text"},
+                                                       {kTexts, "text or list"},
+                                                       {kBoolean, "true or false"},
+                                                       {kCount, "number"},
+                                                       {kSize, "size"},
+                                                       {kDuration, "duration"},
+                                                       {kHex, "hex bytes"},
+                                                       {kAddress, "host:port"},
+                                                       {kZone, "time zone"},
+                                                       {kCharset, "character set"},
+                                                       {kPattern, "regex"},
+                                                       {kFile, "file"},
+                                                       {kCondition, "condition"},
+                                                       {kExpression, "expression"},
+                                                       {kTemplate, "template"},
+                                                       {kTemplates, "map"},
+                                                       {kPath, "path"},
+                                                       {kPaths, "path or list"},
+                                                       {kAssignments, "map"},
+                                                       {kSteps, "steps"},
+                                                       {kInnerSteps, "steps"},
+                                                       {kSharedSteps, "text"},
+                                                       {kObjects, "list"},
+                                                       {kOwn, ""},
+                                                       {kContent, "template, list or map"},
+                                                       {kFormat, "[format](formats.md)"},
+                                                       {kVariable, "`var.NAME`"}};
   return spec.type == kChoice ? fmt::format("`{}`", fmt::join(spec.choices, "`, `")) : names.at(spec.type);
 }
 
@@ -47,7 +67,7 @@ std::string component_sections(const std::vector<Component>& components) {
   for (const Component& component : components) {
     const ComponentSpec& spec = component.spec;
     page += fmt::format("\n## {}\n\n{}\n\n```yaml\n{}\n```\n\n{}", spec.name, spec.help, spec.example,
-                        option_table(spec.options));
+                        spec.options.empty() ? "It has no options.\n" : option_table(spec.options));
     if (!spec.shorthand.empty()) {
       page += fmt::format("\nA value right after `{}:` stands for `{}`.\n", spec.name, spec.shorthand);
     }
@@ -88,6 +108,10 @@ std::map<std::string, std::string> pages(const Registry& registry) {
       {"options", fmt::format("# Options\n\n## levity.yaml\n\n{}\n## A channel\n\n{}\n## Every destination\n\n{}",
                               option_table(config::engine_options()), option_table(config::channel_options()),
                               option_table(config::destination_options()))},
+      {"formats",
+       "# Formats\n\nA format is named alone, as in `format: csv`, or with options. [Formats](../formats.md) explains "
+       "them.\n" +
+           component_sections(registry.formats)},
       {"sources", "# Sources\n" + component_sections(registry.sources)},
       {"destinations",
        "# Destinations\n\nEach also takes the [options of every destination](options.md#every-destination).\n" +
@@ -122,7 +146,7 @@ int reference(const Arguments& arguments, const Registry& registry) {
 Command reference_command() {
   return {"reference",
           "Print a reference page, in Markdown.",
-          {{"TOPIC", "options, sources, steps, destinations, functions or commands."}},
+          {{"TOPIC", "options, formats, sources, steps, destinations, functions or commands."}},
           reference};
 }
 

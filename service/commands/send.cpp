@@ -14,21 +14,21 @@ int send(const Arguments& arguments, const Registry& registry) {
     given.emplace_back("ack_timeout", arguments.one("--timeout"));
   }
   const auto destination = component.make(options_from(given, component.spec, registry)).open({make_log(), {}, {}});
-  const Format& format = *registry.formats.front().format;
+  const CharsetRules charsets = charsets_from(arguments);
   const Zone zone;
-  return for_each_input(arguments, format, [&](const Input& input) {
-    Message message{format.parse(input.received.content, {})};
+  return for_each_input(arguments, formats_from(arguments, registry), charsets, [&](const Input& input) {
+    Message message{input.format.parse(input.received.content, charsets)};
     Run run{input.received, zone};
     const Report report = destination->deliver(std::array{Outgoing{message.document->bytes(), {message, run}}}).front();
     if (arguments.has("--json")) {
       print(fmt::format(R"({{"message":{},"delivered":{},"code":{}}})"
                         "\n",
-                        json_string(input.place), report.kind == Report::Kind::kDelivered, json_string(report.code)));
+                        json_string(input.place()), report.kind == Report::Kind::kDelivered, json_string(report.code)));
     } else {
       print(as_lines(report.reply));
     }
     if (report.kind == Report::Kind::kUnreachable) {
-      throw TryLater(input.place + ": " + report.cause);  // Sending the rest would break their order.
+      throw TryLater(input.place() + ": " + report.cause);  // Sending the rest would break their order.
     }
     if (report.kind == Report::Kind::kRefused) {
       throw Fault(report.cause, one_line(report.detail));
@@ -39,12 +39,10 @@ int send(const Arguments& arguments, const Registry& registry) {
 }  // namespace
 
 Command send_command() {
-  return {"send",
-          "Send messages, one at a time, and print each reply. It fails if any is refused.",
-          {{"URL", "Such as mllp://127.0.0.1:6661."},
-           files_parameter(),
-           {"--timeout DURATION", "How long to wait for each reply. By default 30s."},
-           {"--json", "Print one object per message instead of its reply."}},
+  return {"send", "Send messages, one at a time, and print each reply. It fails if any is refused.",
+          std::vector<Parameter>{{"URL", "Such as mllp://127.0.0.1:6661."}} + input_parameters() +
+              std::vector<Parameter>{{"--timeout DURATION", "How long to wait for each reply. By default 30s."},
+                                     {"--json", "Print one object per message instead of its reply."}},
           send};
 }
 

@@ -39,8 +39,8 @@ class Trial {
       : channel_(channel), only_(arguments.one("--destination")), traces_(arguments.has("--trace")) {}
 
   void run(const Input& input) {
-    parse_input(input, *channel_.format, channel_.charsets);
-    Tracer tracer(input.place, traces_);
+    parse_input(input, channel_.charsets);
+    Tracer tracer(input.place(), traces_);
     const Pipeline pipeline(channel_, input.received, 0, &tracer);
     tracer.begin("channel " + channel_.name);
     TrialMemory memory(remembered_[""]);
@@ -69,7 +69,7 @@ class Trial {
         show(input, destination.name, pipeline.run_destination(destination, inputs[index].copy(), index, memory));
         memory.keep();
       } catch (const Fault& fault) {
-        tell(fmt::format("{}: error: {}: ", input.place, destination.name), fault.describe());
+        tell(fmt::format("{}: error: {}: ", input.place(), destination.name), fault.describe());
         failed_ = true;
       }
     }
@@ -77,14 +77,14 @@ class Trial {
 
   void show(const Input& input, const std::string& name, const Pipeline::Result& result) const {
     if (result.messages.empty() && only_.empty()) {
-      print(fmt::format("# {} -> {}: filtered by {}\n\n", input.place, name, result.dropped_by));
+      print(fmt::format("# {} -> {}: filtered by {}\n\n", input.place(), name, result.dropped_by));
     } else if (result.messages.empty()) {
-      tell(input.place + ": filtered by ", result.dropped_by);
+      tell(input.place() + ": filtered by ", result.dropped_by);
     }
     for (const Message& message : result.messages) {
       const Bytes bytes = message.document->bytes();
       if (only_.empty()) {
-        print(fmt::format("# {} -> {}\n{}\n", input.place, name, as_lines(*bytes)));
+        print(fmt::format("# {} -> {}\n{}\n", input.place(), name, as_lines(*bytes)));
       } else {
         print(::isatty(STDOUT_FILENO) != 0 ? as_lines(*bytes) : *bytes);
       }
@@ -111,7 +111,9 @@ int try_channel(const Arguments& arguments, const Registry& registry) {
     throw UsageError(fmt::format("there is no destination `{}`; {}", wanted, suggest(wanted, names)));
   }
   Trial trial(channel, arguments);
-  const int status = for_each_input(arguments, *channel.format, [&](const Input& input) { trial.run(input); });
+  const int status = for_each_input(
+      arguments, [&](const std::string&) { return channel.format; }, channel.charsets,
+      [&](const Input& input) { trial.run(input); });
   return trial.failed() ? kFailure : status;
 }
 

@@ -11,6 +11,7 @@
 #include "channels/pipeline.hpp"
 #include "engine/expression/parser.hpp"
 #include "parsers/hl7/ack.hpp"
+#include "parsers/hl7/batch.hpp"
 #include "parsers/hl7/format.hpp"
 #include "tests/support/examples.hpp"
 #include "tests/support/project.hpp"
@@ -200,7 +201,7 @@ TEST(Hl7Property, AGarbledMessageGivesOnlyFaults) {
                      pieces);
     ASSERT_NO_THROW(passed += static_cast<int>(fault_of([&] {
                                                  hl7::salvage_header(content);
-                                                 channel.format->split(content, [&](const Record& one) {
+                                                 hl7::split_batch(content, [&](const Record& one) {
                                                    use_in_every_way(channel, one.content);
                                                  });
                                                }) == "no fault"))

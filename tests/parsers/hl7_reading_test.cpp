@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "parsers/hl7/batch.hpp"
 #include "parsers/hl7/format.hpp"
 #include "tests/support/examples.hpp"
 #include "tests/support/project.hpp"
@@ -25,7 +26,7 @@ struct Batch {
 
 Batch split(std::string_view content) {
   Batch batch;
-  batch.warnings = hl7::format()->split(content, [&](const Record& record) {
+  batch.warnings = hl7::split_batch(content, [&](const Record& record) {
     batch.messages.emplace_back(record.content);
     batch.lines.push_back(record.line);
     batch.meta.push_back(record.meta);

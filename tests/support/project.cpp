@@ -83,7 +83,7 @@ std::string evaluate(std::string_view expression, std::string_view message) {
   const Received origin = received(message);
   const Zone zone = Zone::named(kZone);
   Run run{origin, zone};
-  Message parsed{registry().formats.front().format->parse(origin.content, {})};
+  Message parsed{registry().formats.front().plain->parse(origin.content, {})};
   const Value value = compiled({parsed, run});
   return value.is<Value::List>() || value.is<Value::Null>() ? value.json() : value.text();
 }

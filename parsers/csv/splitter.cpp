@@ -1,0 +1,90 @@
+#include "parsers/csv/splitter.hpp"
+
+#include <fmt/format.h>
+
+#include "engine/fault.hpp"
+#include "parsers/csv/header.hpp"
+#include "parsers/csv/survey.hpp"
+#include "parsers/text/encoding.hpp"
+#include "parsers/text/lines.hpp"
+
+namespace levity::csv {
+namespace {
+
+class RowSplitter final : public Splitter {
+ public:
+  explicit RowSplitter(const Settings& settings) : settings_(settings) {}
+
+  std::size_t take(std::string_view pending, bool last, RecordVisitor visit) override {
+    std::string_view rest = pending;
+    if (!begun_) {
+      const auto found = survey(pending, last, settings_);
+      if (!found) {
+        return 0;
+      }
+      begin(*found, pending);
+      rest.remove_prefix(found->end);
+    }
+    for (; !rest.empty() && read_row(rest, last, dialect_, row_); rest.remove_prefix(row_.text.size())) {
+      if (!row_.blank() && !repeats_header()) {
+        message_.resize(header_size_);
+        visit({message_ += row_.text, line_});
+      }
+      line_ += row_.text.find('"') == std::string_view::npos ? 1 : text::count_line_ends(row_.text);
+    }
+    return pending.size() - rest.size();
+  }
+
+ private:
+  void begin(const Survey& found, std::string_view text) {
+    begun_ = true;
+    dialect_ = found.dialect;
+    message_ = found.header;
+    header_size_ = message_.size();
+    written_header_ = text::without_line_end(text.substr(found.start, found.end - found.start));
+    line_ += text::count_line_ends(text.substr(0, found.start));
+    if (found.titled) {
+      warnings.push_back(fmt::format("line {} is taken as the header, and what stands above it as a title", line_));
+    }
+    try {
+      Header(message_, settings_);
+    } catch (const Fault& fault) {
+      throw Fault(fmt::format("line {}: {}", line_, fault.cause()), fault.detail());
+    }
+    line_ += text::count_line_ends(text.substr(found.start, found.end - found.start));
+  }
+
+  /// As in files that were joined, or in a report with pages. With one column it may as well be a value.
+  bool repeats_header() {
+    const std::string_view row = row_.text.substr(row_.text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
+    if (!row.starts_with(written_header_) || text::without_line_end(row) != written_header_ || row_.cells.size() < 2) {
+      return false;
+    }
+    if (!std::exchange(saw_repeat_, true)) {
+      warnings.push_back(fmt::format("line {} repeats the header, and is passed over like any others that do", line_));
+    }
+    return true;
+  }
+
+  const Settings& settings_;
+  bool begun_ = false;
+  Dialect dialect_;
+  /// The header, and after it the row in hand.
+  std::string message_;
+  std::size_t header_size_ = 0;
+  std::string written_header_;
+  Row row_;
+  std::size_t line_ = 1;
+  bool saw_repeat_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Splitter> make_splitter(const Settings& settings, const CharsetRules& charsets) {
+  auto splitter = std::make_unique<RowSplitter>(settings);
+  splitter->mark = text::mark_for(charsets);
+  splitter->listed = true;
+  return splitter;
+}
+
+}  // namespace levity::csv

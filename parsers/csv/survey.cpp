@@ -1,0 +1,222 @@
+#include "parsers/csv/survey.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <span>
+
+#include "engine/fault.hpp"
+#include "engine/support/pattern.hpp"
+#include "engine/support/text.hpp"
+#include "parsers/csv/header.hpp"
+#include "parsers/text/lines.hpp"
+
+namespace levity::csv {
+namespace {
+
+constexpr std::size_t kSampleRows = 200;
+
+struct Line {
+  Row row;
+  std::size_t filled = 0;
+  bool after_blank = false;
+
+  std::size_t width() const { return row.cells.size(); }
+};
+using Lines = std::span<const Line>;
+
+/// The first rows that are not blank, as one separator reads them.
+struct Sample {
+  Dialect dialect;
+  std::vector<Line> lines = {};
+  /// The most common number of cells above one, and how many rows have it.
+  std::size_t width = 1;
+  std::size_t regular = 0;
+
+  bool read(std::string_view text, bool last) {
+    std::map<std::size_t, std::size_t> counts;
+    bool after_blank = false;
+    for (Row row; !text.empty() && lines.size() < kSampleRows; text.remove_prefix(row.text.size())) {
+      if (!read_row(text, last, dialect, row)) {
+        return false;
+      }
+      if (!row.blank()) {
+        lines.push_back({row, row.filled(), after_blank});
+      }
+      after_blank = row.blank();
+      if (const std::size_t cells = row.cells.size(); cells > 1 && !after_blank && row.flaw == Row::Flaw::kNone) {
+        // Of two that are as common, the one that gets there first wins, so a header outweighs one odd row.
+        if (++counts[cells] > regular) {
+          regular = counts[cells];
+          width = cells;
+        }
+      }
+    }
+    const auto single = static_cast<std::size_t>(std::ranges::count(lines, 1U, &Line::width));
+    if (single > std::max<std::size_t>(regular, 3) || (regular <= 1 && single > regular && lines.back().width() == 1)) {
+      width = 1;
+      regular = 0;
+    }
+    return last || lines.size() == kSampleRows;
+  }
+};
+
+/// A number, a date or a time.
+bool is_figure(const Cell& cell) {
+  static const Pattern figure(R"(^\s*[-+]?\d[-\d.,:/ T]*$)");
+  return figure.found_in(cell.inner);
+}
+
+/// Figures can head columns too, but then they are a series after a label, such as years.
+bool looks_like_data(const Line& line) {
+  std::vector<std::string_view> figures;
+  for (const Cell& cell : line.row.cells) {
+    if (is_figure(cell)) {
+      figures.push_back(trim(cell.inner));
+    }
+  }
+  const auto out_of_order = [](std::string_view a, std::string_view b) {
+    const auto first = parse_integer(a);
+    const auto second = parse_integer(b);
+    return first && second ? *first != *second - 1
+                           : a.size() != b.size() || a >= b || a.find('.') != std::string_view::npos;
+  };
+  const bool series = figures.size() > 1 && !is_figure(line.row.cells.front()) &&
+                      std::ranges::adjacent_find(figures, out_of_order) == figures.end();
+  return !figures.empty() && !series;
+}
+
+/// Whether a line has words in a column where all the rows below it have figures.
+bool heads_figures(Lines lines) {
+  for (std::size_t column = 0; lines.size() > 1 && column < lines.front().width(); ++column) {
+    const auto figure = [&](const Line& line) { return column < line.width() && is_figure(line.row.cells[column]); };
+    if (!lines.front().row.cells[column].blank() && std::ranges::all_of(lines.subspan(1), figure)) {
+      return !looks_like_data(lines.front());
+    }
+  }
+  return false;
+}
+
+/// How many lines are a title. A title has far fewer cells filled than the rows, or fewer and a blank line after it.
+std::size_t count_titles(const Sample& sample) {
+  const Lines lines = sample.lines;
+  std::size_t fullest = 0;
+  for (const Line& line : lines) {
+    fullest = std::max(fullest, line.width() == sample.width ? line.filled : 0);
+  }
+  std::size_t titles = 0;
+  std::size_t fullest_title = 0;
+  for (std::size_t i = 0; i + 1 < lines.size() && lines[i].filled < fullest; ++i) {
+    const Line& line = lines[i];
+    const bool spans = line.width() == sample.width && !line.row.cells.back().blank();
+    const bool sparse = !spans && (line.filled == 1 || line.filled * 2 < fullest);
+    fullest_title = std::max(fullest_title, line.filled);
+    const Line& next = lines[i + 1];
+    if ((sparse && titles == i) || (next.after_blank && fullest_title < next.filled && !looks_like_data(next))) {
+      titles = i + 1;
+    }
+  }
+  return titles;
+}
+
+/// Why the first of these lines may not be the header, or nothing.
+std::string_view doubt_about(Lines lines, const Sample& sample, bool titled) {
+  const Line& header = lines.front();
+  if (looks_like_data(header)) {
+    return "it has a number or a date";
+  }
+  if (lines.size() > 2 && lines[1].after_blank && heads_figures(lines.subspan(1))) {
+    return "the next row could be, too";
+  }
+  if (titled && !header.after_blank && sample.width == 2 && header.row.cells.back().raw.starts_with(' ')) {
+    return "the file may have one column, with the separator in its values";
+  }
+  return {};
+}
+
+/// Some programs end only the header, or only the rows, with a separator.
+std::string fitted(const Line& header, Lines rows, Dialect dialect) {
+  const std::string_view bare = text::without_line_end(header.row.text);
+  const std::string_view line_end = bare == header.row.text ? "\n" : header.row.text.substr(bare.size());
+  const std::size_t width = rows.empty() ? header.width() : rows.front().width();
+  const auto ends_blank = [&](const Line& line, std::size_t from) {
+    return std::all_of(line.row.cells.begin() + static_cast<std::ptrdiff_t>(std::min(from, line.width())),
+                       line.row.cells.end(), [](const Cell& cell) { return cell.blank(); });
+  };
+  const bool regular = std::ranges::all_of(
+      rows, [&](const Line& line) { return line.width() == width && ends_blank(line, header.width()); });
+  std::string text(bare);
+  if (regular && width > header.width() && rows.size() > 1) {
+    text.append(width - header.width(), dialect.separator);
+  } else if (regular && width < header.width() && ends_blank(header, width)) {
+    text.assign(bare.begin(), header.row.cells[width - 1].raw.end());
+  }
+  return text += line_end;
+}
+
+/// Where line `number` starts, or npos.
+std::size_t start_of_line(std::string_view text, std::size_t number, bool last) {
+  std::size_t at = 0;
+  for (; number > 1 && at < text.size(); --number) {
+    at = text::past_line_end(text, std::min(text.find_first_of("\r\n", at), text.size()), last);
+  }
+  return at < text.size() ? at : std::string_view::npos;
+}
+
+std::optional<Sample> best_sample(std::string_view text, bool last, const Settings& settings) {
+  std::optional<Sample> best;
+  for (const char separator :
+       settings.separator ? std::span(&*settings.separator, 1) : std::span<const char>(kSeparators)) {
+    Sample sample{{separator, settings.quotes}};
+    if (!sample.read(text, last)) {
+      return std::nullopt;
+    }
+    const bool better = !best || std::tie(sample.regular, sample.width) > std::tie(best->regular, best->width);
+    if (better || (best->regular == 0 && separator == ',')) {
+      best = std::move(sample);
+    }
+  }
+  return best;
+}
+
+}  // namespace
+
+std::optional<Survey> survey(std::string_view text, bool last, const Settings& settings) {
+  if (text.substr(0, 2).find('\0') != std::string_view::npos) {
+    throw Fault("this may be UTF-16 without a byte order mark", "save it as CSV UTF-8");
+  }
+  if (text.starts_with("PK\3\4") || text.starts_with("\xD0\xCF\x11\xE0")) {
+    throw Fault("this is a workbook, not CSV", "save it as CSV UTF-8");
+  }
+  if (!settings.has_header) {
+    return Survey{dialect_of(text, settings), ""};
+  }
+  const std::size_t from = settings.header_line ? start_of_line(text, *settings.header_line, last) : 0;
+  if (from == std::string_view::npos && last && !text.empty()) {
+    throw Fault("the file ends before the line that `header` names");
+  }
+  const auto sample = from == std::string_view::npos ? std::nullopt : best_sample(text.substr(from), last, settings);
+  if (!sample || sample->lines.empty()) {
+    return last ? std::optional(Survey{{}, "", 0, text.size()}) : std::nullopt;
+  }
+  const std::size_t titles = settings.header_line ? 0 : count_titles(*sample);
+  const Lines lines = Lines(sample->lines).subspan(titles);
+  const auto start = static_cast<std::size_t>(lines.front().row.text.begin() - text.begin());
+  const Survey found{sample->dialect, fitted(lines.front(), lines.subspan(1), sample->dialect), start,
+                     start + lines.front().row.text.size(), titles > 0};
+
+  const std::size_t line = 1 + text::count_line_ends(text.substr(0, start));
+  if (const auto doubt = doubt_about(lines, *sample, found.titled); !doubt.empty() && !settings.header_line) {
+    throw Fault(
+        fmt::format("line {0} may not be the header, because {1}; set `header: {0}`, another line, or "
+                    "`header: none` with `columns`",
+                    line, doubt));
+  }
+  if (dialect_of(found.header, settings).separator != found.dialect.separator) {
+    throw Fault(fmt::format("the header in line {} and the rows point to different separators; set `separator`", line));
+  }
+  return found;
+}
+
+}  // namespace levity::csv

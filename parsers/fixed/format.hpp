@@ -1,0 +1,9 @@
+#pragma once
+
+#include "engine/registry.hpp"
+
+namespace levity::fixed {
+
+FormatComponent component();
+
+}  // namespace levity::fixed
