@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -50,6 +51,12 @@ struct DestinationDefinition {
   std::string ordering;
 };
 
+/// What holds for the steps, one or more, that have a `name:`.
+struct NamedStep {
+  bool inside_each = false;
+};
+using NamedSteps = std::map<std::string, NamedStep>;
+
 struct ChannelDefinition {
   std::string name;
   bool enabled = true;
@@ -61,6 +68,7 @@ struct ChannelDefinition {
   Zone zone;
   Steps steps;
   std::vector<DestinationDefinition> destinations;
+  NamedSteps named_steps;
 
   std::string queue_of(const DestinationDefinition& destination) const { return name + '/' + destination.name; }
 };

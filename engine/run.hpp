@@ -28,7 +28,9 @@ class Memory {
   std::set<std::pair<const void*, std::string>> seen_;
 };
 
-/// Watches a run, for `levity try`.
+class Step;
+
+/// Watches a run, for `levity try` and `levity test`.
 class Observer {
  public:
   virtual ~Observer() = default;
@@ -38,6 +40,9 @@ class Observer {
   virtual void emitted(const std::string& step, Message& message) = 0;
   virtual void dropped(const std::string& step) = 0;
   virtual void warn(const std::string& warning) = 0;
+
+  /// What runs in place of the step that the user has given this name, or nullptr for the step itself.
+  virtual const Step* stand_in(const std::string& /*name*/) { return nullptr; }
 };
 
 /// What `$` stands for inside a loop or a condition. Its paths define it.

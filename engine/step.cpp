@@ -3,6 +3,14 @@
 #include "engine/fault.hpp"
 
 namespace levity {
+namespace {
+
+const Step& step_of(const Steps::Entry& entry, const Run& run) {
+  const Step* stand_in = run.observer == nullptr || entry.name.empty() ? nullptr : run.observer->stand_in(entry.name);
+  return stand_in == nullptr ? *entry.step : *stand_in;
+}
+
+}  // namespace
 
 void Steps::apply_from(std::size_t index, const Context& context, Emit emit) const {
   if (index == entries_.size()) {
@@ -21,7 +29,7 @@ void Steps::apply_from(std::size_t index, const Context& context, Emit emit) con
     }
     bool emitted = false;
     run.dropped_by = {};
-    entry.step->apply(context, [&](Message& output) {
+    step_of(entry, run).apply(context, [&](Message& output) {
       emitted = true;
       if (run.observer != nullptr) {
         run.observer->emitted(entry.label, output);
@@ -42,7 +50,7 @@ void Steps::apply_from(std::size_t index, const Context& context, Emit emit) con
 
 void Steps::flush(Run& run, Emit emit) const {
   for (std::size_t index = 0; index < entries_.size(); ++index) {
-    entries_[index].step->flush(run, [&](Message& output) { apply_from(index + 1, {output, run}, emit); });
+    step_of(entries_[index], run).flush(run, [&](Message& output) { apply_from(index + 1, {output, run}, emit); });
   }
 }
 

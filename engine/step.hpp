@@ -36,6 +36,8 @@ class Steps final : public Step {
     std::optional<Expression> when;
     /// Its place and kind, such as "channels/adt.yaml:12: set".
     std::string label;
+    /// The user's name for it, if any; see Observer::stand_in.
+    std::string name = {};
   };
 
   void add(Entry entry) { entries_.push_back(std::move(entry)); }

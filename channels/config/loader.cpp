@@ -129,6 +129,7 @@ ChannelDefinition read_channel(Reader& reader, const Registry& registry, const N
     }
   }
   reader.check_variables();
+  channel.named_steps = reader.named_steps();
   return channel;
 }
 

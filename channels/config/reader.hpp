@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "channels/config/workspace.hpp"
+#include "channels/definition.hpp"
 #include "engine/expression/structure.hpp"
 #include "engine/registry.hpp"
 
@@ -63,6 +64,13 @@ class Reader {
   /// Warns of each variable that is read and never set.
   void check_variables();
 
+  /// Among the steps that it has read.
+  const NamedSteps& named_steps() const { return named_steps_; }
+
+  /// These two throw Fault. Text is a template that does not depend on a message.
+  std::string text(const Node& node);
+  Expression expression(const Node& node, OptionType type);
+
  private:
   void choose(const Node& map, const std::string& kind, const std::vector<std::string>& names,
               FunctionRef<const ComponentSpec&(std::size_t)> spec_at, const std::vector<OptionSpec>& siblings,
@@ -73,12 +81,10 @@ class Reader {
   std::vector<Item> each_item(const Node& node, Read read);
 
   /// These throw Fault.
-  std::string text(const Node& node);
   Template compile_template(const Node& node);
   Template content(const Node& node);
   Structure structure(const Node& node);
   std::string variable(const std::string& text);
-  Expression expression(const Node& node, OptionType type);
   PathPtr path(const Node& node);
   std::vector<Assignment> assignments(const Node& map);
   NamedTemplates templates(const Node& map);
@@ -95,6 +101,7 @@ class Reader {
   bool inside_each_ = false;
   std::vector<std::string> shared_in_use_;
   std::size_t steps_read_ = 0;
+  NamedSteps named_steps_;
   std::set<std::string> variables_set_;
   std::map<std::string, Place> variables_read_;
 };

@@ -69,4 +69,11 @@ const std::vector<OptionSpec>& destination_options() {
   return specs;
 }
 
+const std::vector<OptionSpec>& shared_file_options() {
+  static const std::vector<OptionSpec> specs{{"description", kOwn, "What the steps are for."},
+                                             {"parameters", kOwn, "Their names, each with its default or with none."},
+                                             {.name = "steps", .type = kSteps, .help = "The steps.", .required = true}};
+  return specs;
+}
+
 }  // namespace levity::config

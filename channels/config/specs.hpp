@@ -10,5 +10,6 @@ namespace levity::config {
 const std::vector<OptionSpec>& engine_options();
 const std::vector<OptionSpec>& channel_options();
 const std::vector<OptionSpec>& destination_options();
+const std::vector<OptionSpec>& shared_file_options();
 
 }  // namespace levity::config

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "channels/config/reader.hpp"
+#include "channels/config/specs.hpp"
 #include "engine/support/restore.hpp"
 #include "engine/support/text.hpp"
 
@@ -13,19 +14,12 @@ namespace {
 
 constexpr std::size_t kMostSteps = 2000;
 
-const std::vector<OptionSpec>& shared_file_options() {
-  static const std::vector<OptionSpec> specs{
-      {"description", OptionType::kOwn, "What the steps are for."},
-      {"parameters", OptionType::kOwn, "Their names, each with its default or with none."},
-      {.name = "steps", .type = OptionType::kSteps, .help = "The steps.", .required = true}};
-  return specs;
-}
-
 }  // namespace
 
 const std::vector<OptionSpec>& common_step_options() {
   static const std::vector<OptionSpec> specs{
-      {"when", OptionType::kCondition, "The step is skipped unless this holds."}};
+      {"when", OptionType::kCondition, "The step is skipped unless this holds."},
+      {"name", OptionType::kText, "Shown in traces and errors. A test mocks the step by it."}};
   return specs;
 }
 
@@ -45,8 +39,13 @@ Steps Reader::steps(const Node& list, bool inner) {
         throw Fault(fmt::format("`{}` acts on a whole message, so it cannot stand inside `each`", step.spec.name),
                     step.spec.name == "filter" ? "to remove segments, use `delete` with `when:`" : "");
       }
-      steps.add({step.make(own), common.find<Expression>("when"),
-                 fmt::format("{}:{}: {}", item.place.file->short_path, item.place.line(), step.spec.name)});
+      const std::string name = common.find<std::string>("name").value_or("");
+      std::string label = fmt::format("{}:{}: {}", item.place.file->short_path, item.place.line(), step.spec.name);
+      if (!name.empty()) {
+        label += ' ' + quote(name);
+        named_steps_[name].inside_each |= inside_each_;
+      }
+      steps.add({step.make(own), common.find<Expression>("when"), std::move(label), name});
     });
   }
   return steps;
