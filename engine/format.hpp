@@ -29,6 +29,8 @@ struct Record {
   /// Where it starts, from 1.
   std::size_t line = 1;
   TextPairs meta = {};
+  /// Why it is no message, where only the rest of its file shows that. It is fixed wording.
+  std::string_view flaw = {};
 };
 using RecordVisitor = FunctionRef<void(Record)>;
 

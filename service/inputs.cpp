@@ -44,6 +44,9 @@ bool read_messages(const std::string& name, const Format& format, const CharsetR
     meta[2].second = fmt::format_int(record.line).c_str();
     meta.insert(meta.end(), record.meta.begin(), record.meta.end());
     try {
+      if (!record.flaw.empty()) {
+        throw Fault(std::string(record.flaw));
+      }
       visit(input);
     } catch (const Fault& fault) {
       tell(input.place() + ": error: ", fault.describe());
@@ -61,6 +64,9 @@ bool read_messages(const std::string& name, const Format& format, const CharsetR
   }
   for (const std::string& warning : reader.warnings()) {
     tell(name + ": warning: ", warning);
+  }
+  if (row == 0) {
+    tell(name + ": warning: ", "there is no message in it");
   }
   return clean;
 }

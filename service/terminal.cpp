@@ -49,7 +49,7 @@ class ThinnedLog {
 }  // namespace
 
 void print(std::string_view bytes) {
-  check_call(bytes.empty() || std::fwrite(bytes.data(), bytes.size(), 1, stdout) == 1 ? 0 : -1,
+  check_call(bytes.empty() || ::fwrite_unlocked(bytes.data(), bytes.size(), 1, stdout) == 1 ? 0 : -1,
              "cannot write the results");
 }
 

@@ -8,7 +8,7 @@
 /// Results go to standard output, and all else to standard error.
 namespace levity::cli {
 
-/// These two throw std::system_error if the results cannot be written.
+/// These two are for one thread at a time. They throw std::system_error if the results cannot be written.
 void print(std::string_view bytes);
 void flush_results();
 

@@ -47,6 +47,9 @@ class Convert final : public Step {
     std::size_t count = 0;
     reader.feed(value.bytes(), true, [&](const Record& record) {
       ++count;
+      if (!record.flaw.empty()) {
+        throw Fault(std::string(record.flaw));
+      }
       visit(from_->parse(share(std::string(record.content)), charsets));
     });
     return reader.listed() || count > 1;

@@ -128,6 +128,9 @@ void Answer::read_other(const Bytes& content, const CharsetRules& charsets) {
     if (arrivals_.size() == kMostInBatch || bytes > content->size() + kMostInEnvelopes) {
       throw Fault(fmt::format("the frame has more than {} messages", arrivals_.size()));
     }
+    if (!record.flaw.empty()) {
+      throw Fault(fmt::format("line {}: {}", record.line, record.flaw));
+    }
     record.meta.emplace_back("row", std::to_string(arrivals_.size() + 1));
     record.meta.emplace_back("line", std::to_string(record.line));
     Arrival& arrival = arrivals_.emplace_back(share(std::string(record.content)), std::move(record.meta));

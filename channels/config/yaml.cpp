@@ -54,7 +54,7 @@ class Builder final : public YAML::EventHandler {
     for (const std::string_view word : {"null", "Null", "NULL", "~"}) {
       const std::string_view after = rest.substr(std::min(word.size(), rest.size()));
       if (rest.starts_with(word) && (awaits_key() || after.empty() || after.find_first_of(" \t\n,]}") == 0)) {
-        node = {.place = node.place, .text = std::string(word)};
+        node = {.place = node.place, .text = std::string(word), .unquoted = true};
       }
     }
     if (node.blank && !open_.empty() && open_.back().node.is_map() && !awaits_key()) {

@@ -36,7 +36,7 @@ std::vector<std::string> columns_of(const std::vector<TextPairs>& rows, std::vec
 }  // namespace
 
 CsvDocument::CsvDocument(Bytes content, const Bytes& json, std::shared_ptr<const Layout>&& layout)
-    : DataDocument(content, json, *json), layout_(std::move(layout)), original_(std::move(content)) {}
+    : DataDocument(content, json), layout_(std::move(layout)), original_(std::move(content)) {}
 
 CsvDocument::CsvDocument(Bytes content, std::shared_ptr<const Layout> layout, std::string_view rows)
     : CsvDocument(std::move(content), json_of(*layout, rows), std::move(layout)) {}

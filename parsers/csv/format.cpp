@@ -1,6 +1,7 @@
 #include "parsers/csv/format.hpp"
 
 #include <algorithm>
+#include <map>
 #include <mutex>
 #include <set>
 
@@ -113,6 +114,9 @@ FormatPtr make(const Options& options) {
                     .line_end = line_end_from(options),
                     .byte_order_mark = options.get<bool>("byte_order_mark"),
                     .guards_formulas = options.get<bool>("guard_formulas")};
+  const std::map<std::string, SummaryRows> choices{
+      {"fail", SummaryRows::kFail}, {"skip", SummaryRows::kSkip}, {"keep", SummaryRows::kKeep}};
+  settings.summary_rows = choices.at(options.get<std::string>("summary_rows"));
   if (options.has("separator")) {
     settings.separator = separator_from(options.get<std::string>("separator"));
   }
@@ -154,6 +158,11 @@ FormatComponent component() {
         {"columns", kTexts, "In reading: their names, in place of the header's. In writing: which to write, in order."},
         {"quotes", kBoolean, "If false, a quote is a character like any other.", "true"},
         {"trim", kBoolean, "In reading: drop white space at both ends of each value.", "false"},
+        {.name = "summary_rows",
+         .type = kChoice,
+         .help = "What becomes of a row of units under the header, or of totals at the end.",
+         .fallback = "fail",
+         .choices = {"fail", "skip", "keep"}},
         text::charset_option(),
         line_end_option(),
         {"byte_order_mark", kBoolean, "In writing: start a file with one, so that Excel takes it for UTF-8.", "false"},

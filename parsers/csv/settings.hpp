@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -7,6 +8,8 @@
 #include "engine/support/charset.hpp"
 
 namespace levity::csv {
+
+enum class SummaryRows : std::uint8_t { kFail, kSkip, kKeep };
 
 /// The options of the format `csv`.
 struct Settings {
@@ -16,6 +19,7 @@ struct Settings {
   std::optional<std::size_t> header_line = {};
   std::vector<std::string> columns = {};
   bool trim = false;
+  SummaryRows summary_rows = SummaryRows::kFail;
   std::optional<Charset> charset = {};
 
   std::string line_end = "\n";

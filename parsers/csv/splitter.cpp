@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "engine/fault.hpp"
 #include "parsers/csv/header.hpp"
 #include "parsers/csv/survey.hpp"
@@ -26,9 +28,12 @@ class RowSplitter final : public Splitter {
       rest.remove_prefix(found->end);
     }
     for (; !rest.empty() && read_row(rest, last, dialect_, row_); rest.remove_prefix(row_.text.size())) {
+      const bool totals = looks_like_totals(row_) && only_blanks(rest.substr(row_.text.size()));
+      if (totals && !last) {
+        break;
+      }
       if (!row_.blank() && !repeats_header()) {
-        message_.resize(header_size_);
-        visit({message_ += row_.text, line_});
+        give(totals, visit);
       }
       line_ += row_.text.find('"') == std::string_view::npos ? 1 : text::count_line_ends(row_.text);
     }
@@ -39,6 +44,7 @@ class RowSplitter final : public Splitter {
   void begin(const Survey& found, std::string_view text) {
     begun_ = true;
     dialect_ = found.dialect;
+    units_next_ = found.has_units;
     message_ = found.header;
     header_size_ = message_.size();
     written_header_ = text::without_line_end(text.substr(found.start, found.end - found.start));
@@ -52,6 +58,22 @@ class RowSplitter final : public Splitter {
       throw Fault(fmt::format("line {}: {}", line_, fault.cause()), fault.detail());
     }
     line_ += text::count_line_ends(text.substr(found.start, found.end - found.start));
+  }
+
+  bool only_blanks(std::string_view text) const {
+    return std::ranges::all_of(
+        text, [this](char c) { return c == dialect_.separator || static_cast<unsigned char>(c) <= ' '; });
+  }
+
+  void give(bool totals, RecordVisitor visit) {
+    const bool summary = (std::exchange(units_next_, false) || totals) && settings_.summary_rows != SummaryRows::kKeep;
+    if (summary && settings_.summary_rows == SummaryRows::kSkip) {
+      return;
+    }
+    const std::string_view flaw = totals ? "the last row looks like totals; set `summary_rows` to skip or keep"
+                                         : "the first row looks like units; set `summary_rows` to skip or keep";
+    message_.resize(header_size_);
+    visit({message_ += row_.text, line_, {}, summary ? flaw : ""});
   }
 
   /// As in files that were joined, or in a report with pages. With one column it may as well be a value.
@@ -75,6 +97,7 @@ class RowSplitter final : public Splitter {
   std::string written_header_;
   Row row_;
   std::size_t line_ = 1;
+  bool units_next_ = false;
   bool saw_repeat_ = false;
 };
 

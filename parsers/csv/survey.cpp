@@ -135,6 +135,13 @@ std::string_view doubt_about(Lines lines, const Sample& sample, bool titled) {
   return {};
 }
 
+/// Units have words where the rows have figures, and nothing where each row has its first value.
+bool starts_with_units(Lines rows) {
+  const auto keyless = [](const Line& line) { return line.row.cells.front().blank(); };
+  return rows.size() > 2 && keyless(rows.front()) && std::ranges::none_of(rows.subspan(1), keyless) &&
+         heads_figures(rows);
+}
+
 /// Some programs end only the header, or only the rows, with a separator.
 std::string fitted(const Line& header, Lines rows, Dialect dialect) {
   const std::string_view bare = text::without_line_end(header.row.text);
@@ -182,6 +189,16 @@ std::optional<Sample> best_sample(std::string_view text, bool last, const Settin
 
 }  // namespace
 
+bool looks_like_totals(const Row& row) {
+  static const Pattern label(R"((?i)^((grand )?totals?|sum|summe|gesamt)\s*:?$)");
+  const auto first = std::ranges::find_if_not(row.cells, &Cell::blank);
+  const std::string_view text = first == row.cells.end() ? "" : trim(first->inner);
+  return !text.empty() && std::string_view("TtSsGg").find(text[0]) != std::string_view::npos &&
+         std::any_of(first + 1, row.cells.end(), is_figure) &&
+         std::all_of(first + 1, row.cells.end(), [](const Cell& cell) { return cell.blank() || is_figure(cell); }) &&
+         label.found_in(text);
+}
+
 std::optional<Survey> survey(std::string_view text, bool last, const Settings& settings) {
   if (text.substr(0, 2).find('\0') != std::string_view::npos) {
     throw Fault("this may be UTF-16 without a byte order mark", "save it as CSV UTF-8");
@@ -203,8 +220,9 @@ std::optional<Survey> survey(std::string_view text, bool last, const Settings& s
   const std::size_t titles = settings.header_line ? 0 : count_titles(*sample);
   const Lines lines = Lines(sample->lines).subspan(titles);
   const auto start = static_cast<std::size_t>(lines.front().row.text.begin() - text.begin());
-  const Survey found{sample->dialect, fitted(lines.front(), lines.subspan(1), sample->dialect), start,
-                     start + lines.front().row.text.size(), titles > 0};
+  const Survey found{sample->dialect, fitted(lines.front(), lines.subspan(1), sample->dialect),
+                     start,           start + lines.front().row.text.size(),
+                     titles > 0,      starts_with_units(lines.subspan(1))};
 
   const std::size_t line = 1 + text::count_line_ends(text.substr(0, start));
   if (const auto doubt = doubt_about(lines, *sample, found.titled); !doubt.empty() && !settings.header_line) {

@@ -19,7 +19,12 @@ struct Survey {
   std::size_t end = 0;
   /// Something stands above the header.
   bool titled = false;
+  /// The row under the header seems to give the columns' units.
+  bool has_units = false;
 };
+
+/// Whether it has a label such as "Total", and otherwise only figures.
+bool looks_like_totals(const Row& row);
 
 /// Finds the separator and the header. Gives nothing if that takes more text, and this is not the `last`. Where it
 /// would have to guess, it throws Fault, which names the option that settles the matter.

@@ -5,6 +5,7 @@
 
 #include "engine/fault.hpp"
 #include "engine/support/bytes.hpp"
+#include "engine/support/scan.hpp"
 #include "engine/support/text.hpp"
 #include "parsers/text/lines.hpp"
 
@@ -14,6 +15,8 @@ namespace {
 constexpr auto kNowhere = std::string_view::npos;
 /// How far a closing quote is sought, so that one stray quote does not make a whole file pending.
 constexpr std::size_t kLongestCell = 16 * kMiB;
+
+constexpr std::size_t kMostCells = 100'000;
 
 class Tokeniser {
  public:
@@ -35,6 +38,10 @@ class Tokeniser {
         row_.text = text_.substr(0, length);
         return length != kNowhere;
       }
+      if (row_.cells.size() == kMostCells) {
+        row_.flaw = Row::Flaw::kTooWide;
+        row_.cells.pop_back();
+      }
       start = end + 1;
     }
   }
@@ -51,7 +58,7 @@ class Tokeniser {
 
   /// These two add a cell and return where it ends, or kNowhere if that takes more text.
   std::size_t take_plain(std::size_t start) {
-    const char* end = std::find_if(text_.begin() + start, text_.end(), [this](char c) { return ends_cell(c); });
+    const char* end = find_any(text_.substr(start), dialect_.separator, '\n', '\r');
     const std::string_view raw(text_.begin() + start, end);
     row_.cells.push_back({raw, raw});
     return start + raw.size();
@@ -107,6 +114,9 @@ std::size_t Row::filled() const {
 bool Row::blank() const { return std::ranges::all_of(cells, &Cell::blank); }
 
 void Row::check() const {
+  if (flaw == Flaw::kTooWide) {
+    throw Fault("the row has more than 100000 cells");
+  }
   if (flaw != Flaw::kNone) {
     throw Fault(flaw == Flaw::kOpenQuote ? "a quote is never closed" : "a quote inside quotes is not doubled",
                 "if quotes are only text in this file, set `quotes: false`");

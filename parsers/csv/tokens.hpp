@@ -29,7 +29,7 @@ struct Cell {
 };
 
 struct Row {
-  enum class Flaw : std::uint8_t { kNone, kOpenQuote, kLoneQuote };
+  enum class Flaw : std::uint8_t { kNone, kOpenQuote, kLoneQuote, kTooWide };
 
   std::vector<Cell> cells;
   /// With its line end.

@@ -69,7 +69,7 @@ void write_narrowed(const Node& node, std::span<const Node* const> descent, std:
 
 Tree& DataDocument::tree() {
   if (!tree_) {
-    tree_ = std::make_unique<Tree>(json_);
+    tree_ = std::make_unique<Tree>(*json_);
     base_ = &tree_->root();
     for (std::size_t position : route_) {
       for (base_ = tree_->children(*base_); position > 0; --position) {
@@ -96,8 +96,7 @@ std::string DataDocument::base_text() {
 
 std::unique_ptr<DataDocument> DataDocument::derive(std::string json, std::vector<std::size_t> route) const {
   std::unique_ptr<DataDocument> other = clone();
-  other->owner_ = share(std::move(json));
-  other->json_ = *other->owner_;
+  other->json_ = share(std::move(json));
   other->route_ = std::move(route);
   return other;
 }
@@ -106,7 +105,6 @@ std::unique_ptr<Document> DataDocument::copy() const {
   if (!tree_ || !tree_->changed()) {
     std::unique_ptr<DataDocument> same = clone();
     same->content_ = content_;
-    same->owner_ = owner_;
     same->json_ = json_;
     same->route_ = route_;
     return same;
@@ -142,15 +140,13 @@ void DataDocument::append_json(std::string& out) {
   if (changed()) {
     json::append_formatted(out, base_text());
   } else if (format() == "json") {
-    json::append_formatted(out, json_);
+    json::append_formatted(out, *json_);
   } else {
-    out += json_;  // Other formats make it without white space.
+    out += *json_;  // Other formats make it without white space.
   }
 }
 
-std::size_t DataDocument::footprint() const {
-  return sizeof(*this) + (tree_ ? tree_->footprint() : 0) + owner_->size();
-}
+std::size_t DataDocument::footprint() const { return sizeof(*this) + (tree_ ? tree_->footprint() : 0) + json_->size(); }
 
 void DataDocument::leaves(LeafVisitor visit) {
   std::string path = "$";

@@ -29,9 +29,8 @@ class DataDocument : public Document {
   std::unique_ptr<DataDocument> part(const Node& item) const;
 
  protected:
-  /// `json` is valid, and lies in `owner`.
-  DataDocument(Bytes content, Bytes owner, std::string_view json)
-      : content_(std::move(content)), owner_(std::move(owner)), json_(json) {}
+  /// `json` is valid.
+  DataDocument(Bytes content, Bytes json) : content_(std::move(content)), json_(std::move(json)) {}
   /// Takes nothing but the format's own settings; `derive` fills in the rest.
   DataDocument(const DataDocument& /*other*/) {}
 
@@ -47,8 +46,7 @@ class DataDocument : public Document {
 
   /// The bytes that came in, unless the JSON has been changed since.
   Bytes content_;
-  Bytes owner_;
-  std::string_view json_;
+  Bytes json_;
   /// Which child to take at each level, from the root to the base.
   std::vector<std::size_t> route_;
   std::unique_ptr<Tree> tree_;

@@ -56,7 +56,7 @@ class FixedDocument final : public data::DataDocument {
  public:
   FixedDocument(const Bytes& content, const Bytes& json, std::shared_ptr<const Settings> settings,
                 text::Encoding encoding)
-      : DataDocument(content, json, *json), settings_(std::move(settings)), encoding_(encoding), original_(content) {}
+      : DataDocument(content, json), settings_(std::move(settings)), encoding_(encoding), original_(content) {}
 
   std::string_view format() const override { return "fixed"; }
   bool names_loosely() const override { return true; }

@@ -14,9 +14,9 @@ namespace {
 
 class JsonDocument final : public data::DataDocument {
  public:
-  explicit JsonDocument(const Bytes& json) : DataDocument(json, json, *json) {}
-  JsonDocument(Bytes content, Bytes owner, std::string_view json, text::Encoding encoding)
-      : DataDocument(std::move(content), std::move(owner), json), encoding_(encoding) {}
+  explicit JsonDocument(const Bytes& json) : DataDocument(json, json) {}
+  JsonDocument(Bytes content, const Bytes& json, text::Encoding encoding)
+      : DataDocument(std::move(content), json), encoding_(encoding) {}
 
   std::string_view format() const override { return "json"; }
 
@@ -58,11 +58,19 @@ class JsonFormat final : public Format {
   std::unique_ptr<Document> parse(Bytes content, const CharsetRules& charsets) const override {
     const auto encoding = text::Encoding::of(*content, charsets);
     std::string scratch;
-    std::string_view json = encoding.decode(*content, scratch);
-    validate(json);
-    Bytes owner = scratch.empty() ? content : share(std::move(scratch));
-    json = owner == content ? json : *owner;
-    return std::make_unique<JsonDocument>(std::move(content), std::move(owner), json, encoding);
+    // Validating checks UTF-8 too, so that is decoded only to explain a failure.
+    if (encoding == text::Encoding()) {
+      try {
+        validate(*content);
+      } catch (const Fault&) {
+        encoding.decode(*content, scratch);
+        throw;
+      }
+      return std::make_unique<JsonDocument>(content);
+    }
+    const Bytes json = share(std::string(encoding.decode(*content, scratch)));
+    validate(*json);
+    return std::make_unique<JsonDocument>(std::move(content), json, encoding);
   }
 
   std::unique_ptr<Document> build(Pieces content) const override { return parse(share(compose(content)), {}); }

@@ -13,6 +13,8 @@ namespace {
 
 constexpr auto kMore = std::string_view::npos;
 
+bool opens(char c) { return c == '{' || c == '['; }
+
 bool is_object_line(std::string_view line) { return line.starts_with('{') && trim(line).ends_with('}'); }
 
 bool is_whole_object(std::string_view line) {
@@ -80,6 +82,12 @@ class JsonSplitter final : public Splitter {
         return 1;
       }
     }
+    // Documents may follow each other with no line end at all.
+    if (const std::size_t end = by_lines_ || !opens(rest[0]) ? kMore : end_of_value(rest, 0); end < rest.size()) {
+      if (const std::size_t next = rest.find_first_not_of(" \t", end); next != kMore && opens(rest[next])) {
+        return give(rest.substr(0, end), visit);
+      }
+    }
     const std::size_t line_end = rest.find('\n');
     if (line_end == kMore && !last) {
       return kMore;
@@ -94,12 +102,9 @@ class JsonSplitter final : public Splitter {
 
   /// What is not just one more line of JSON Lines.
   std::size_t take_unfamiliar(std::string_view rest, std::string_view line, bool last, RecordVisitor visit) {
-    const std::size_t end_in_line = end_of_value(line, 0);
-    if (end_in_line != kMore) {
-      const std::string_view after = trim(line.substr(end_in_line));
-      by_lines_ = after.empty();
-      const bool another = (after.starts_with('{') || after.starts_with('[')) && (line[0] == '{' || line[0] == '[');
-      return give(another ? line.substr(0, end_in_line) : line, visit);
+    if (const std::size_t end = end_of_value(line, 0); end != kMore) {
+      by_lines_ = trim(line.substr(end)).empty();
+      return give(line, visit);
     }
     // It is a document of several lines, or one of JSON Lines that was cut short.
     const std::string_view following = rest.substr(skip_space(rest, line.size()));

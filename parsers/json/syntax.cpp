@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "engine/fault.hpp"
+#include "engine/support/scan.hpp"
 #include "engine/support/text.hpp"
 
 namespace levity::json {
@@ -62,13 +63,12 @@ std::string cause_of(const boost::json::error_code& code, std::string_view befor
 }
 
 std::size_t end_of_string(std::string_view text, std::size_t at) {
-  for (const char *next = text.begin() + at + 1, *end = text.end(); next < end; ++next) {
-    if (*next == '"') {
-      return static_cast<std::size_t>(next + 1 - text.begin());
+  while (++at < text.size()) {
+    at = static_cast<std::size_t>(find_any(text.substr(at), '"', '\\') - text.begin());
+    if (at < text.size() && text[at] == '"') {
+      return at + 1;
     }
-    if (*next == '\\' && ++next == end) {
-      break;
-    }
+    ++at;
   }
   return kNowhere;
 }

@@ -11,7 +11,7 @@ namespace {
 class TextDocument final : public data::DataDocument {
  public:
   TextDocument(Bytes content, const Bytes& json, Encoding encoding, std::string line_end)
-      : DataDocument(std::move(content), json, *json), encoding_(encoding), line_end_(std::move(line_end)) {}
+      : DataDocument(std::move(content), json), encoding_(encoding), line_end_(std::move(line_end)) {}
 
   std::string_view format() const override { return "text"; }
 

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <cstdio>
 
 #include "engine/support/file.hpp"
@@ -17,7 +19,8 @@ class Output {
   void add(Document& document) {
     heading_ = document.heading(heading_);
     if (heading_.empty()) {
-      print(document.entry(heading_));
+      const std::string entry = document.entry(heading_);
+      print(for_person_ ? as_lines(entry) : entry);
       return;
     }
     if (!held_) {
@@ -47,6 +50,8 @@ class Output {
   static void require(bool worked) { check_call(worked ? 0 : -1, "cannot use a temporary file"); }
 
   const Format& format_;
+  /// On a terminal, segments that end in CR would be written over each other.
+  bool for_person_ = format_.name() == "hl7" && ::isatty(STDOUT_FILENO) != 0;
   std::string heading_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> held_{nullptr, std::fclose};
 };

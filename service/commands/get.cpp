@@ -32,8 +32,7 @@ int get(const Arguments& arguments, const Registry& registry) {
     Run run{input.received, zone};
     const Value value = expression({message, run});
     const bool structured = json || value.is<Value::List>() || value.is<Value::Object>() || value.is<Value::Null>();
-    print(structured ? value.json() : one_line(value.text()));
-    print("\n");
+    print((structured ? value.json() : one_line(value.text())) + '\n');
   });
 }
 
