@@ -6,6 +6,7 @@ set(LEVITY_SANITIZE "" CACHE STRING "The value for -fsanitize, such as address,u
 
 include(GNUInstallDirs)
 include(cmake/Compiler.cmake)
+include(cmake/Hl7Definitions.cmake)
 include(cmake/Libraries.cmake)
 
 add_subdirectory(engine)

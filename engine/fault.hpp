@@ -3,8 +3,24 @@
 #include <stdexcept>
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace levity {
+
+/// One thing that is wrong with a message. Its text may quote the message.
+struct Finding {
+  /// The codes of HL7's table 0357 that Levity gives by itself.
+  static constexpr int kSequence = 100;
+  static constexpr int kMissing = 101;
+  static constexpr int kType = 102;
+  static constexpr int kNotInTable = 103;
+  static constexpr int kOther = 207;
+
+  /// A path, or nothing for the message as a whole.
+  std::string place;
+  int code = kOther;
+  std::string text;
+};
 
 /// Bad input: a message, a value or an option that cannot be used.
 ///
@@ -12,11 +28,13 @@ namespace levity {
 /// who asked for that message, or stored with it.
 class Fault : public std::runtime_error {
  public:
-  explicit Fault(const std::string& cause, std::string detail = {})
-      : std::runtime_error(cause), detail_(std::move(detail)) {}
+  explicit Fault(const std::string& cause, std::string detail = {}, std::vector<Finding> findings = {})
+      : std::runtime_error(cause), detail_(std::move(detail)), findings_(std::move(findings)) {}
 
   std::string cause() const { return place_.empty() ? what() : place_ + ": " + what(); }
   const std::string& detail() const { return detail_; }
+  /// What the message's sender may be told.
+  const std::vector<Finding>& findings() const { return findings_; }
   std::string describe() const { return detail_.empty() ? cause() : cause() + ": " + detail_; }
 
   /// Names where in the configuration the fault arose. The first, innermost place stays.
@@ -28,6 +46,7 @@ class Fault : public std::runtime_error {
 
  private:
   std::string detail_;
+  std::vector<Finding> findings_;
   std::string place_;
 };
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/fault.hpp"
 #include "engine/run.hpp"
 #include "engine/support/restore.hpp"
 
@@ -77,6 +78,9 @@ class Path {
   virtual bool takes_structure() const { return false; }
   /// Throws Fault if text with these literals can never be written here.
   virtual void check(Pieces content) const = 0;
+
+  /// Why it is probably a mistake, though it can be used, with a likely fix as the detail.
+  virtual std::optional<Fault> doubt() const { return std::nullopt; }
 
   virtual Value read(const Context& context) const = 0;
   virtual void write(const Context& context, Pieces content) const = 0;

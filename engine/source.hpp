@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -47,6 +48,19 @@ struct Receipt {
 /// `submit`. Whoever holds it decides how far the message has come by then.
 using Reply = std::function<void(const Receipt&)>;
 
+/// Why the channel's steps failed on some arrivals, by their index. Each of those is durably set aside.
+using Failures = std::map<std::size_t, Fault>;
+
+/// The reply handle of a source that answers after the channel's steps.
+struct AfterSteps {
+  /// The arrivals to wait for, by index, each with the code that its sender is given if it fails, if there is one.
+  std::map<std::size_t, std::string> awaited;
+  Duration patience{};
+  /// Called once if the arrivals are stored, after the Reply and on its thread: when the steps have run on all that
+  /// are awaited, or `patience` is over, or the channel is paused or stopping. Any other arrival goes its usual way.
+  std::function<void(Failures)> reply;
+};
+
 /// The channel behind a source.
 class Intake {
  public:
@@ -54,6 +68,16 @@ class Intake {
 
   /// Stores all of `arrivals` or none.
   virtual void submit(std::vector<Arrival> arrivals, Reply reply) = 0;
+
+  /// The same, and then waits for the steps. By default there are none.
+  virtual void submit_and_await(std::vector<Arrival> arrivals, Reply reply, AfterSteps after) {
+    submit(std::move(arrivals), [reply = std::move(reply), after = std::move(after)](const Receipt& receipt) {
+      reply(receipt);
+      if (receipt.stored) {
+        after.reply({});
+      }
+    });
+  }
 };
 
 /// All of this outlives the source.

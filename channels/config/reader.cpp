@@ -56,6 +56,12 @@ const std::string& scalar(const Node& node) {
 Reader::Reader(const Registry& registry, Workspace& workspace)
     : registry_(registry), workspace_(workspace), names_(workspace.names(registry)) {
   names_.variable_read = [this](const std::string& name) { variables_read_.emplace(name, current_->place); };
+  names_.path_compiled = [this](const Path& path, std::size_t offset) {
+    if (const auto doubt = path.doubt(); doubt && current_ != nullptr) {
+      workspace_.diagnostics().add(
+          {current_->place_of(offset), doubt->cause(), doubt->detail(), Diagnostic::Severity::kWarning});
+    }
+  };
 }
 
 void Reader::report(const Place& place, std::string cause, std::string fix) {

@@ -69,6 +69,9 @@ class Parser {
     for (const FormatPtr& format : names_.formats) {
       if (PathPtr found = format->compile(scanner_, condition)) {
         ++paths_;
+        if (names_.path_compiled) {
+          names_.path_compiled(*found, start.position());
+        }
         if (start.take("var.") && names_.variable_read) {
           names_.variable_read(std::string(start.take_word()));
         }

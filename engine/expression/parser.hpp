@@ -24,6 +24,8 @@ struct Names {
   std::map<std::string, Expression> parameters = {};
   /// Told of each `var.NAME` that is read, so that a misspelt one can be reported.
   std::function<void(const std::string& name)> variable_read = {};
+  /// Told of each path, and of where in the text it starts.
+  std::function<void(const Path& path, std::size_t offset)> path_compiled = {};
 };
 
 /// Each of these throws SyntaxFault.

@@ -12,9 +12,7 @@
 namespace levity::hl7 {
 namespace {
 
-constexpr int kTypeField = 9;
 constexpr int kControlIdField = 10;
-constexpr int kVersionField = 12;
 constexpr int kCommitField = 15;
 constexpr int kApplicationField = 16;
 constexpr std::size_t kLongestText = 80;

@@ -12,6 +12,8 @@
 
 namespace levity::hl7 {
 
+constexpr int kTypeField = 9;
+constexpr int kVersionField = 12;
 constexpr int kCharsetField = 18;
 
 /// A place in a segment, counted from 1. It goes as deep as its numbers are not zero.

@@ -6,6 +6,7 @@
 
 #include "engine/support/text.hpp"
 #include "parsers/hl7/compose.hpp"
+#include "parsers/hl7/doubt.hpp"
 #include "parsers/hl7/restructure.hpp"
 
 namespace levity::hl7 {
@@ -52,6 +53,8 @@ class Hl7Path final : public Path {
       std::ranges::for_each(compose_segments(content), check_new_segment);
     }
   }
+
+  std::optional<Fault> doubt() const override { return doubt_about(path_); }
 
   Value read(const Context& context) const override {
     Hl7Document& document = document_of(context);
