@@ -3,9 +3,11 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <stop_token>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "engine/run.hpp"
@@ -17,6 +19,9 @@ namespace levity {
 struct Outgoing {
   Bytes content;
   Context context;
+  /// The same at each try and after a restart, and different for every other part of any message. By this a
+  /// destination can know a repeat.
+  std::uint64_t key = 0;
 };
 
 /// What happened to one message. The lane decides what follows.
@@ -40,7 +45,19 @@ struct DestinationContext {
   std::stop_token stopping;
   /// Its patience is over: stop waiting for a reply.
   std::stop_token abandon;
+  Clock clock = system_time;
+  /// Where the destination may keep files. It lies in the data folder, follows a renaming, and may not exist yet.
+  std::string folder = {};
+  /// Tells this lane from the others that use the folder, and whether any of those runs at the same time.
+  std::uint32_t lane = 0;
+  bool parallel = false;
+  /// Waits until no message that was reported as delivered can come again. Returns false if stopping came first.
+  std::function<bool()> commit_reports = {};
 };
+
+/// A file of this name in a destination's folder says that it holds messages which it has reported as delivered and
+/// not passed on yet.
+constexpr std::string_view kHoldingMark = "holding";
 
 /// Sends messages out for one lane, on that lane's thread. It may block, but every wait has a deadline.
 class Destination {
@@ -53,6 +70,11 @@ class Destination {
   /// Sends in order and reports on a prefix of `batch`: at least one message, and none after the first that was not
   /// delivered. "Delivered" means that the receiver has it durably.
   virtual std::vector<Report> deliver(std::span<const Outgoing> batch) = 0;
+
+  /// When it next has work of its own, by the context's clock. The lane calls `wake` then, whether or not messages
+  /// come. If that throws, the lane backs off and calls it again before it sends any more.
+  virtual std::optional<Time> due() const { return std::nullopt; }
+  virtual void wake() {}
 };
 
 /// A destination as configured. Each lane opens its own.
@@ -62,6 +84,8 @@ struct DestinationFactory {
   std::vector<std::string> codes = {};
   /// Why it cannot run as several lanes; empty if it can.
   std::string single_lane = {};
+  /// Whether it passes on what its folder holds; see kHoldingMark.
+  bool holds_messages = false;
 };
 
 }  // namespace levity

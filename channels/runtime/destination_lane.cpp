@@ -3,14 +3,34 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <list>
 #include <utility>
 
 #include "channels/runtime/history.hpp"
+#include "channels/runtime/holdings.hpp"
 #include "channels/runtime/verdict.hpp"
+#include "engine/support/hash.hpp"
 #include "engine/support/text.hpp"
 
 namespace levity {
+namespace {
+
+/// A batch ends with the message that takes it past this.
+constexpr std::size_t kMostBatchBytes = 4 * kMiB;
+/// The clock may be set, so a lane that waits for a time of day looks at it this often.
+constexpr Duration kLongestSleep{1000};
+
+/// The time of receipt is in it because a store that is restored from a backup gives ids out again.
+std::uint64_t key_of(const Received& origin, const Outcome& outcome) {
+  const Part& part = outcome.part;
+  const std::array<std::uint64_t, 6> identity{origin.id,   outcome.sequence, part.input,
+                                              part.inputs, part.output,      part.outputs};
+  return checksum({reinterpret_cast<const char*>(identity.data()), sizeof(identity)},
+                  static_cast<std::uint64_t>(origin.time.time_since_epoch().count()));
+}
+
+}  // namespace
 
 DestinationLane::DestinationLane(Services& services, const ChannelDefinition& channel, QueueId channel_queue,
                                  const DestinationDefinition& destination, LaneKey key, Sequence stored_through)
@@ -25,14 +45,18 @@ bool DestinationLane::work() {
   if (!destination_) {
     open_destination();
   }
+  wake_destination();
   try {
-    gather();
+    if (items_.empty() || items_.front().outcome.status == Status::kWaiting) {
+      gather();
+    }
   } catch (const TryLater&) {
     if (items_.empty()) {
       throw;  // Otherwise what stands before it goes first.
     }
   }
   if (items_.empty()) {
+    recovered();
     return false;
   }
   if (items_.front().outcome.status == Status::kWaiting) {
@@ -45,14 +69,55 @@ bool DestinationLane::work() {
 
 void DestinationLane::open_destination() {
   try {
-    destination_ = definition_.factory.open({log_, services_.stopping, services_.abandon});
+    destination_ = definition_.factory.open({log_, services_.stopping, services_.abandon, services_.clock,
+        folder_of(services_.data, key().queue), key().lane, definition_.lanes > 1,
+        [this] { return services_.store.sync(services_.stopping); }});
   } catch (const Fault& fault) {
     throw TryLater(fault.cause());
   }
 }
 
+std::optional<Duration> DestinationLane::patience() const {
+  const auto due = destination_ ? destination_->due() : std::nullopt;
+  if (!due) {
+    return std::nullopt;
+  }
+  return std::clamp(std::chrono::ceil<Duration>(*due - services_.clock()), Duration(), kLongestSleep);
+}
+
+void DestinationLane::wake_destination() {
+  if (patience() != Duration()) {
+    return;
+  }
+  try {
+    destination_->wake();
+  } catch (const std::exception& error) {
+    throw TryLater(error.what());
+  }
+}
+
+void DestinationLane::rest(Duration delay) {
+  while (delay > Duration()) {
+    const Duration spell = std::min(delay, patience().value_or(delay));
+    if (!pause_for(spell, services_.stopping)) {
+      return;
+    }
+    delay -= spell;
+    wake_destination();
+  }
+}
+
 void DestinationLane::gather() {
+  std::size_t bytes = 0;
+  std::size_t weighed = 0;
   while (items_.size() < destination_->batch_size()) {
+    for (; weighed < items_.size(); ++weighed) {
+      const Item& item = items_[weighed];
+      bytes += item.origin->content->size() + (item.message.document ? item.message.footprint() : 0);
+    }
+    if (bytes >= kMostBatchBytes) {
+      return;
+    }
     // It may be set aside for crashing the engine. That must be on record before the next can crash it.
     if (!items_.empty() && items_.back().outcome.status == Status::kSetAside) {
       return;
@@ -187,20 +252,37 @@ bool DestinationLane::serialise(Item& item) {
   return !fault;
 }
 
-void DestinationLane::send() {
-  std::list<Run> runs;
+std::vector<Outgoing> DestinationLane::next_batch(std::list<Run>& runs) {
   std::vector<Outgoing> batch;
+  std::size_t bytes = 0;
   for (Item& item : items_) {
-    if (item.outcome.status != Status::kWaiting || batch.size() == destination_->batch_size() || !serialise(item)) {
+    if (item.outcome.status == Status::kSetAside || batch.size() == destination_->batch_size() ||
+        bytes >= kMostBatchBytes) {
       break;
     }
+    if (item.outcome.status != Status::kWaiting) {
+      continue;
+    }
+    if (!serialise(item)) {
+      break;
+    }
+    bytes += item.outcome.sent->size();
     runs.push_back(Pipeline(channel_, *item.origin, services_.store.epoch()).sending(definition_, item.outcome.part));
-    batch.push_back({item.outcome.sent, {item.message, runs.back()}});
+    batch.push_back({item.outcome.sent, {item.message, runs.back()}, key_of(*item.origin, item.outcome)});
   }
+  return batch;
+}
+
+void DestinationLane::send() {
+  std::list<Run> runs;
+  const std::vector<Outgoing> batch = next_batch(runs);
   if (batch.empty()) {
     return;
   }
   for (Report& report : deliver(batch)) {
+    while (items_.front().outcome.status != Status::kWaiting) {
+      settle_head();  // It stood between two of the batch, and needed no sending.
+    }
     if (!take_report(std::move(report)) || !settle_head()) {
       return;
     }
@@ -242,7 +324,7 @@ bool DestinationLane::take_report(Report report) {
   }
   record({.outcomes = {outcome}});
   if (verdict.next == kRetry) {
-    pause_for(verdict.delay, services_.stopping);
+    rest(verdict.delay);
     return false;
   }
   if (verdict.next == kWaitForSick && !std::exchange(reported_sick_, true)) {

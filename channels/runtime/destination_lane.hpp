@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <list>
 #include <memory>
 
 #include "channels/pipeline.hpp"
@@ -25,7 +26,12 @@ class DestinationLane final : public Lane {
   };
 
   bool work() override;
+  std::optional<Duration> patience() const override;
   void open_destination();
+  /// Lets the destination do its own work, if that is due. Throws TryLater.
+  void wake_destination();
+  /// A pause during which the destination is still woken.
+  void rest(Duration delay);
 
   /// Takes work from the inbox until there are items for a batch.
   void gather();
@@ -41,6 +47,8 @@ class DestinationLane final : public Lane {
   /// Writes out the bytes of an item. Returns false, and sets it aside, if that fails.
   bool serialise(Item& item);
   void send();
+  /// The first items that are to be sent. `runs` keeps what their contexts refer to.
+  std::vector<Outgoing> next_batch(std::list<Run>& runs);
   /// What the destination throws becomes a report on the first message.
   std::vector<Report> deliver(std::span<const Outgoing> batch);
   /// Returns whether the head is dealt with.

@@ -5,6 +5,7 @@
 #include <boost/asio/post.hpp>
 
 #include "channels/runtime/channel.hpp"
+#include "channels/runtime/holdings.hpp"
 #include "channels/runtime/queue_plan.hpp"
 #include "engine/store/sqlite_store.hpp"
 
@@ -25,7 +26,7 @@ struct Engine::Parts {
         store(sqlite::open_store({configuration.data, configuration.environment, configuration.disk_reserve, clock,
                                   log.about("store"),
                                   [this](std::function<void()> work) { asio::post(io, std::move(work)); }})),
-        services{*store, clock, log, stopping.get_token(), abandon.get_token()} {}
+        services{*store, clock, log, stopping.get_token(), abandon.get_token(), configuration.data} {}
 
   void open_source(const ChannelDefinition& definition, Channel& channel) {
     try {
@@ -89,6 +90,7 @@ struct Engine::Parts {
 Engine::Engine(Configuration configuration, const Clock& clock, const Log& log)
     : parts_(std::make_unique<Parts>(std::move(configuration), clock, log)) {
   Parts& parts = *parts_;
+  check_holdings(parts.configuration, parts.store->queues(), log);
   const auto queues = plan_queues(parts.configuration, *parts.store);
   for (const ChannelDefinition& definition : parts.configuration.channels) {
     if (definition.enabled) {

@@ -83,15 +83,20 @@ std::optional<Work> Inbox::take() {
   return work;
 }
 
-void Inbox::await() {
+void Inbox::await(std::optional<Duration> patience) {
   const std::stop_callback wake(services_.stopping, [this] {
     const std::lock_guard lock(mutex_);
     offered_.notify_one();
   });
   std::unique_lock lock(mutex_);
-  offered_.wait(lock, [this] {
+  const auto ready = [this] {
     return !held_.empty() || taken_through_ < stored_through_ || services_.stopping.stop_requested();
-  });
+  };
+  if (patience) {
+    offered_.wait_for(lock, *patience, ready);
+  } else {
+    offered_.wait(lock, ready);
+  }
 }
 
 }  // namespace levity

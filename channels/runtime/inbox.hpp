@@ -29,8 +29,8 @@ class Inbox {
 
   /// The next work, if there is some without waiting for more to arrive. Throws TryLater.
   std::optional<Work> take();
-  /// Returns when there is work or the engine is stopping.
-  void await();
+  /// Returns when there is work or the engine is stopping, and at the latest after `patience`.
+  void await(std::optional<Duration> patience);
 
  private:
   struct Held {

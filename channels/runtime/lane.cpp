@@ -31,7 +31,7 @@ void Lane::run(Until until) {
       if (until == Until::kEmpty) {
         return;
       }
-      inbox_.await();
+      inbox_.await(patience());
     } catch (const TryLater& later) {
       back_off(later.what());
     }

@@ -45,6 +45,8 @@ class Lane {
  protected:
   /// Does some work, and returns false if there was none. After TryLater it is called again, and must carry on.
   virtual bool work() = 0;
+  /// How long it may sleep when there is no work. By default, until some arrives.
+  virtual std::optional<Duration> patience() const { return std::nullopt; }
 
   /// Runs steps, and returns what went wrong if they fail. A ticket whose steps have been running each time that the
   /// process died is failed without them.

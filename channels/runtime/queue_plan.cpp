@@ -11,14 +11,6 @@ namespace {
 /// More than a destination can have lanes.
 constexpr std::uint32_t kLanesPerOrdering = 1000;
 
-std::string shell_word(const std::string& text) {
-  std::string quoted;
-  for (const char c : text) {
-    quoted += c == '\'' ? R"('\'')" : std::string(1, c);
-  }
-  return text.find_first_of(" \t'\"\\$`&;|<>()*?[]#~!") == std::string::npos ? text : "'" + quoted + "'";
-}
-
 /// The store's queues, changed in memory until they fit a configuration.
 class Plan {
  public:
@@ -111,6 +103,14 @@ class Plan {
 };
 
 }  // namespace
+
+std::string shell_word(const std::string& text) {
+  std::string quoted;
+  for (const char c : text) {
+    quoted += c == '\'' ? R"('\'')" : std::string(1, c);
+  }
+  return text.find_first_of(" \t'\"\\$`&;|<>()*?[]#~!") == std::string::npos ? text : "'" + quoted + "'";
+}
 
 std::map<std::string, Queue> plan_queues(const Configuration& configuration, Store& store) {
   Plan plan(store);

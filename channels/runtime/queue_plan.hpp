@@ -13,4 +13,7 @@ namespace levity {
 /// waiting is no longer configured.
 std::map<std::string, Queue> plan_queues(const Configuration& configuration, Store& store);
 
+/// Text as one word of a command that is shown to the user.
+std::string shell_word(const std::string& text);
+
 }  // namespace levity

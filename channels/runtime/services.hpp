@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <filesystem>
 #include <stop_token>
 
 #include "engine/store/store.hpp"
@@ -16,6 +17,7 @@ struct Services {
   /// See DestinationContext.
   std::stop_token stopping;
   std::stop_token abandon;
+  std::filesystem::path data;
   /// The bytes that wait in all inboxes together.
   std::atomic<std::size_t> inbox_bytes = 0;
 };
