@@ -30,7 +30,7 @@ Registry all_components() {
   };
   registry.destinations = {
       adapters::mllp_destination(),
-      adapters::file_destination(),
+      adapters::file_destination(registry.formats),
   };
   return registry;
 }

@@ -1,10 +1,9 @@
-#include <fmt/format.h>
-#include <sys/stat.h>
-
-#include <cerrno>
+#include <algorithm>
 
 #include "adapters/adapters.hpp"
-#include "adapters/file/file_name.hpp"
+#include "adapters/file/append.hpp"
+#include "adapters/file/attempt.hpp"
+#include "adapters/file/batching.hpp"
 #include "adapters/file/writing.hpp"
 #include "engine/support/hash.hpp"
 
@@ -13,79 +12,42 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Settings {
-  Template path;
-  fs::path root;
-  std::optional<fs::path> staging;
-  std::string exists;
-  std::string separator;
-  mode_t permissions;
-};
-
-/// A folder may be entered by whoever may read its files.
-mode_t folder_permissions(mode_t file) { return file | (file & 0444U) >> 2U | S_IRWXU; }
-
-/// `name-2.hl7` and so on. The first is the name itself.
-fs::path numbered(const fs::path& path, int number) {
-  if (number == 1) {
-    return path;
-  }
-  return path.parent_path() / fmt::format("{}-{}{}", path.stem().string(), number, path.extension().string());
-}
-
+/// Writes a file for each message.
 class FileDestination final : public Destination {
  public:
   FileDestination(Settings settings, std::stop_token stopping)
       : settings_(std::move(settings)), stopping_(std::move(stopping)) {}
 
   std::vector<Report> deliver(std::span<const Outgoing> batch) override {
-    const Outgoing& message = batch.front();
-    fs::path path;
-    try {
-      settings_.path.fill(message.context,
-                          [&](Pieces pieces) { path = fs::absolute(settings_.root / path_from(pieces)); });
-      create_folder(path.parent_path(), folder_permissions(settings_.permissions));
-      Report report = write(path, *message.content);
-      report.detail = report.detail.empty() ? path.string() : report.detail;
-      return {report};
-    } catch (const Fault& fault) {
-      return {{Report::Kind::kRefused, "name", fault.cause(), fault.detail()}};
-    } catch (const std::system_error& error) {
-      // These come of the name, which may come of the message. All else is the state of the disk or the folder.
-      const int code = error.code().value();
-      const bool bad_name = code == ENAMETOOLONG || code == EISDIR || code == EINVAL || code == EILSEQ;
-      return {
-          {bad_name ? Report::Kind::kRefused : Report::Kind::kUnreachable, bad_name ? "name" : "", error.what(), path}};
-    }
+    std::string path;
+    return {attempt(path, [&] {
+      path = settings_.path_for(batch.front().context);
+      return write(path, *batch.front().content);
+    })};
   }
 
  private:
   Report write(const fs::path& path, const std::string& content) const {
-    if (settings_.exists == "append") {
-      append(path, content, settings_.separator, settings_.permissions, stopping_);
-      return {};
-    }
+    settings_.prepare(path.parent_path());
     if (settings_.staging) {
-      create_folder(*settings_.staging, folder_permissions(settings_.permissions));
+      settings_.prepare(*settings_.staging);
     }
     // The name is the same on each try, so a crash leaves nothing behind for good.
-    const std::string name = fmt::format(".levity-{:016x}.tmp", checksum(content, checksum(path.native())));
-    Draft draft(settings_.staging.value_or(path.parent_path()) / name, content, settings_.permissions, stopping_);
+    Draft draft(settings_.draft_for(path, checksum(content, checksum(path.native()))), content, settings_.permissions,
+                stopping_);
     Report report = publish(draft, path, content);
     sync_folder(path.parent_path());
     return report;
   }
 
   Report publish(Draft& draft, const fs::path& path, const std::string& content) const {
-    constexpr int kMostNumbered = 10'000;
     if (settings_.exists == "overwrite") {
       draft.replace(path);
       return {};
     }
-    for (int number = 1; number <= (settings_.exists == "number" ? kMostNumbered : 1); ++number) {
-      if (const fs::path name = numbered(path, number); draft.publish(name) || holds(name, content)) {
-        return {.detail = name};
-      }
+    const auto take = [&](const fs::path& name) { return draft.publish(name) || holds(name, content); };
+    if (const auto name = settings_.choose_name(path, take)) {
+      return {.detail = *name};
     }
     return {Report::Kind::kRefused, "exists",
             "a file of that name exists with other content; make `path` unique, or set `exists`"};
@@ -104,26 +66,34 @@ mode_t permissions_from(const Options& options) {
     throw OptionFault("permissions", "expected permissions to read and write, in octal", "such as 0640");
   }
   const auto permissions = static_cast<mode_t>(std::stoi(digits, nullptr, kOctal));
-  if (options.get<std::string>("exists") == "append" && (permissions & File::kPrivate) != File::kPrivate) {
+  if (options.find<std::string>("exists") == "append" && (permissions & File::kPrivate) != File::kPrivate) {
     throw OptionFault("permissions", "to append, the file's owner must be able to read and write it", "such as 0640");
   }
   return permissions;
 }
 
-DestinationFactory make(const Options& options) {
+Settings settings_from(const Options& options) {
   const auto staging = options.find<std::string>("staging");
-  const Settings settings{options.get<Template>("path"),
-                          options.root,
-                          staging ? std::optional(fs::path(options.root) / *staging) : std::nullopt,
-                          options.get<std::string>("exists"),
-                          options.get<std::string>("separator"),
-                          permissions_from(options)};
+  Settings settings{options.get<Template>("path"),
+                    options.root,
+                    staging ? std::optional(fs::path(options.root) / *staging) : std::nullopt,
+                    options.find<std::string>("exists").value_or(options.has("batch") ? "number" : "refuse"),
+                    options.find<std::string>("separator"),
+                    permissions_from(options)};
   if (const auto outline = settings.path.outline();
       !outline.back().value && (outline.back().literal.empty() || outline.back().literal.ends_with('/'))) {
     throw OptionFault("path", "the path must end in a file's name", "such as out/${MSH-10}.hl7");
   }
+  return settings;
+}
+
+DestinationFactory single_files(const Settings& settings) {
   if (settings.path.constant() != nullptr && settings.exists == "refuse") {
-    throw OptionFault("path", "every message would get the same name", "put ${meta.id} in it, or set `exists: append`");
+    throw OptionFault("path", "every message would get the same name",
+                      "put ${meta.id} in it, or set `exists: append` or `batch`");
+  }
+  if (settings.separator) {
+    throw OptionFault("separator", "a file of one message has no separator", "set `exists: append` or `batch`");
   }
   return {[settings](const DestinationContext& context) {
             return std::make_unique<FileDestination>(settings, context.stopping);
@@ -131,19 +101,46 @@ DestinationFactory make(const Options& options) {
           {"exists", "name"}};
 }
 
+DestinationFactory batch_files(const Settings& settings, const std::vector<Options>& batch, const FormatPtr& xml) {
+  if (batch.size() != 1) {
+    throw OptionFault("batch", "expected lines of `key: value`", "such as `count: 100`");
+  }
+  if (settings.exists == "append") {
+    throw OptionFault("exists", "a batch's file is written whole, so it cannot be appended to another");
+  }
+  return {[settings, batching = batch_settings_from(batch.front(), settings, xml)](const DestinationContext& context) {
+            return open_batching(settings, batching, context);
+          },
+          {"name", "fit", "envelope"},
+          "a batch keeps all of its messages in order",
+          true};
+}
+
+DestinationFactory make(const Options& options, const FormatPtr& xml) {
+  const Settings settings = settings_from(options);
+  if (options.has("batch")) {
+    return batch_files(settings, options.get<std::vector<Options>>("batch"), xml);
+  }
+  if (settings.exists == "append") {
+    return {[settings](const DestinationContext& context) { return open_appending(settings, context); },
+            {"name", "fit"}};
+  }
+  return single_files(settings);
+}
+
 }  // namespace
 }  // namespace levity::file
 
 namespace levity::adapters {
 
-DestinationComponent file_destination() {
+DestinationComponent file_destination(const std::vector<FormatComponent>& formats) {
   using enum OptionType;
+  const auto found = std::ranges::find(formats, "xml", [](const FormatComponent& format) { return format.spec.name; });
   return {
       {"file",
-       "Writes each message to a file, which appears whole and synced. A file that already has the same bytes counts "
-       "as delivered. Message text cannot leave the folder: in it, `/`, `\\`, `%`, control characters and a leading "
-       "dot "
-       "become `%2F` and so on. Its codes for `on_reply` are `exists` and `name` (the path cannot be made).",
+       "Writes [files](../files.md): one for each message, one that grows, or batches. Message text cannot leave the "
+       "folder. Its codes for `on_reply` are `exists`, `name` (the path cannot be made), `fit` (the message does not "
+       "fit the file's columns) and `envelope` (a header, trailer or total cannot be made).",
        "destinations:\n  archive:\n    file:\n      path: archive/${now(\"%Y-%m-%d\")}/${MSH-10}-${meta.id}.hl7",
        {{.name = "path",
          .type = kTemplate,
@@ -152,15 +149,17 @@ DestinationComponent file_destination() {
         {.name = "exists",
          .type = kChoice,
          .help = "If the name is taken: refuse the message; use `name-2.hl7` and so on; replace the file; or add to "
-                 "its end.",
-         .fallback = "refuse",
+                 "its end. By default `refuse`, and `number` for a batch.",
          .choices = {"refuse", "number", "overwrite", "append"}},
-        {"separator", kHex, "Written after each appended message.", "0A"},
+        {"separator", kHex, "Ends each message that is appended or in a batch, in place of its own last line end."},
         {"staging", kText,
          "Where files are written before they are renamed, on the same file system. By default beside the file, as "
          "`.levity-*.tmp`."},
-        {"permissions", kText, "Of new files, in octal.", "0640"}}},
-      file::make};
+        {"permissions", kText, "Of new files, in octal.", "0640"},
+        file::batch_option()}},
+      [xml = found == formats.end() ? nullptr : found->plain](const Options& options) {
+        return file::make(options, xml);
+      }};
 }
 
 }  // namespace levity::adapters

@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <system_error>
@@ -70,16 +69,17 @@ File open_draft(const fs::path& path, mode_t permissions) {
   return {path, kFlags, permissions};
 }
 
-File write_draft(const fs::path& path, std::string_view content, mode_t permissions, const std::stop_token& stop) {
+File write_draft(const fs::path& path, FunctionRef<void(const File&)> write, mode_t permissions,
+                 const std::stop_token& stop) {
   Locked draft = lock(path, stop, [&] { return open_draft(path, permissions); });
   try {
     set_permissions(draft.file, permissions);
-    draft.file.write(content);
-    if (std::cmp_greater(draft.status.st_size, content.size())) {
-      draft.file.resize(content.size());
+    if (draft.status.st_size > 0) {
+      draft.file.resize(0);
     }
+    write(draft.file);
     draft.file.sync();
-  } catch (const std::system_error&) {
+  } catch (...) {
     ::unlink(path.c_str());
     throw;
   }
@@ -100,14 +100,25 @@ File open_to_append(const fs::path& path, mode_t permissions) {
   return created;
 }
 
+File lock_to_append(const fs::path& path, mode_t permissions, const std::stop_token& stop) {
+  Locked locked = lock(path, stop, [&] { return open_to_append(path, permissions); });
+  if (!S_ISREG(locked.status.st_mode)) {
+    throw Fault("the name is taken by something that is not a file", path);
+  }
+  return std::move(locked.file);
+}
+
 }  // namespace
 
 Draft::Draft(fs::path path, std::string_view content, mode_t permissions, const std::stop_token& stop)
-    : path_(std::move(path)), file_(write_draft(path_, content, permissions, stop)) {}
+    : Draft(std::move(path), [content](const File& file) { file.write(content); }, permissions, stop) {}
+
+Draft::Draft(fs::path path, FunctionRef<void(const File&)> write, mode_t permissions, const std::stop_token& stop)
+    : path_(std::move(path)), file_(write_draft(path_, write, permissions, stop)) {}
 
 Draft::~Draft() {
   // Once it has moved, the passing name may be another lane's.
-  if (!moved_) {
+  if (!moved_ && !kept_) {
     ::unlink(path_.c_str());
   }
 }
@@ -145,25 +156,10 @@ bool holds(const fs::path& path, std::string_view content) {
   return true;
 }
 
-void append(const fs::path& path, const std::string& content, const std::string& separator, mode_t permissions,
-            const std::stop_token& stop) {
-  const auto [file, status] = lock(path, stop, [&] { return open_to_append(path, permissions); });
-  if (!S_ISREG(status.st_mode)) {
-    throw Fault("the name is taken by something that is not a file", path);
-  }
-  const auto size = static_cast<std::uint64_t>(status.st_size);
-  if (size == 0) {
+GrowingFile::GrowingFile(const fs::path& path, mode_t permissions, const std::stop_token& stop)
+    : file_(lock_to_append(path, permissions, stop)), size_(file_.size()) {
+  if (size_ == 0) {
     sync_folder(path.parent_path());  // First, so that a failure here does not write the message twice.
-  }
-  // A crash may have left part of a message, which must not run into the next.
-  const bool torn =
-      size > 0 && file.read_at(size - std::min<std::uint64_t>(size, separator.size()), separator.size()) != separator;
-  try {
-    file.write((torn ? separator : "") + content + separator);
-    file.sync();
-  } catch (const std::system_error&) {
-    file.resize(size);
-    throw;
   }
 }
 

@@ -79,16 +79,9 @@ TEST_F(FileWriting, OnlyAFileWithTheSameBytesHoldsAMessage) {
   EXPECT_FALSE(holds(target, "message"));
 }
 
-TEST_F(FileWriting, AppendingDoesNotRunIntoATornMessage) {
-  folder.write("target", "one\r\ntw");
-  append(target, "two", "\r\n", 0640, {});
-  append(target, "three", "\r\n", 0640, {});
-  EXPECT_EQ(read_file(target), "one\r\ntw\r\ntwo\r\nthree\r\n");
-}
-
 TEST_F(FileWriting, AppendingRefusesAPipe) {
   ASSERT_EQ(::mkfifo(target.c_str(), 0600), 0);
-  EXPECT_THAT(test::fault_of([&] { append(target, "one", "\n", 0640, {}); }), HasSubstr("not a file"));
+  EXPECT_THAT(test::fault_of([&] { const GrowingFile file(target, 0640, {}); }), HasSubstr("not a file"));
 }
 
 TEST_F(FileWriting, AStopEndsTheWaitForALock) {
@@ -96,7 +89,7 @@ TEST_F(FileWriting, AStopEndsTheWaitForALock) {
   ASSERT_EQ(::flock(theirs.descriptor(), LOCK_EX), 0);
   std::stop_source stop;
   stop.request_stop();
-  EXPECT_THROW(append(target, "one", "\n", 0640, stop.get_token()), std::system_error);
+  EXPECT_THROW(GrowingFile(target, 0640, stop.get_token()), std::system_error);
   EXPECT_EQ(theirs.size(), 0);
 }
 

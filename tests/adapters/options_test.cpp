@@ -43,5 +43,19 @@ TEST(FileOptions, RefuseWhatCannotWork) {
   }
 }
 
+TEST(FileOptions, RefuseABatchThatCannotWork) {
+  const auto check = [](const std::string& options) { return check_destination("file: {path: a, " + options + "}"); };
+  EXPECT_EQ(check("batch: {at: '18:00', trailer: '${var.batch_count}'}"), "");
+  EXPECT_THAT(check("batch: {at: '18:00', trailer: '${var.batch_cuont}'}"), HasSubstr("`batch_count`"));
+  EXPECT_THAT(check("batch: {header: H}"), HasSubstr("would never close"));
+  EXPECT_THAT(check("batch: {count: 0}"), HasSubstr("at least 1"));
+  EXPECT_THAT(check("batch: {at: '24:00'}"), HasSubstr("not a time of day"));
+  EXPECT_THAT(check("batch: {count: 1, totals: {PID-3: 1}}"), HasSubstr("into a variable"));
+  EXPECT_THAT(check("batch: {count: 1, totals: {var.sum: FT1-11}}"), HasSubstr("put the expression in"));
+  EXPECT_THAT(check("batch: {count: 1}, exists: append"), HasSubstr("written whole"));
+  EXPECT_THAT(check("exists: number, separator: 0A"), HasSubstr("no separator"));
+  EXPECT_THAT(check_destination("file: {path: a, batch: {count: 1}}, order_by: PID-3"), HasSubstr("only one lane"));
+}
+
 }  // namespace
 }  // namespace levity

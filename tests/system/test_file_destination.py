@@ -93,12 +93,12 @@ def test_overwriting_happens_on_request(engine, start, out):
 def test_appending_keeps_order_and_ends_each_message(engine, start, out):
     start("exists: append, separator: 0D 0A", "out/all.hl7").send(*map(message, "ABA"))
     engine.journey("delivered", 3)
-    assert files(out) == {"all.hl7": b"".join(message(each) + b"\r\n" for each in "ABA")}
+    assert files(out) == {"all.hl7": b"".join(message(each) + b"\n" for each in "ABA")}
 
 
 def test_lanes_may_append_to_one_file(engine, start, out):
     batch = [message(number) for number in range(40)]
-    start("exists: append", "out/all.hl7", "order_by: MSH-10").send(b"".join(batch))
+    start("exists: append, separator: 0D 0A", "out/all.hl7", "order_by: MSH-10").send(b"".join(batch))
     engine.journey("delivered", len(batch))
     assert sorted((out / "all.hl7").read_bytes().split(b"\n")) == sorted([*batch, b""])
 
@@ -111,7 +111,7 @@ def test_appending_waits_for_a_consumers_lock_and_then_follows_the_name(engine, 
         wait_until(lambda: "the file is locked" in engine.log)
         (out / "all.hl7").rename(out / "taken.hl7")
     engine.journey("delivered")
-    assert files(out) == {"taken.hl7": b"", "all.hl7": message("A") + b"\n"}
+    assert files(out) == {"taken.hl7": b"", "all.hl7": message("A")}
 
 
 def test_message_text_cannot_leave_the_folder(engine, start, out):
