@@ -19,13 +19,21 @@ OPTIONAL, REQUIRED = 1, 2
 
 # Where the package departs from the standard: the versions, the fields, and what holds instead.
 CORRECTIONS: list[tuple[list[str], str, dict[str, Any]]] = [
-    (["2.3"], "EVN-1 NK1-7 OBR-27 OBX-2 ORC-7", {"opt": OPTIONAL}),
+    (["2.3"], "AIL-3 EVN-1 NK1-7 OBR-27 OBX-2 ORC-7 SCH-1", {"opt": OPTIONAL}),
     (["2.3.1"], "OBX-2 OBX-4", {"opt": OPTIONAL}),
     (["2.3.1"], "ORC-1", {"opt": REQUIRED}),
     (["2.3", "2.3.1"], "MSH-9", {"len": 15}),
-    (["2.5.1"], "OBX-2", {"rep": 1}),
+    (["2.5", "2.5.1"], "OBX-2", {"rep": 1, "len": 3}),
     (["2.3"], "MFE-4", {"datatype": "VARIES"}),
     (["2.7", "2.7.1"], "MFA-5 MFE-4 OBX-5 QPD-3 RDT-1", {"datatype": "VARIES"}),
+]
+# Groups and segments that the package has exactly once, where the versions around have them with this mark.
+LOOSER = [
+    (["2.3.1"], "ADT_A38", "DRG", "?"),
+    (["2.3.1"], "MDM_T04", "OBX", "+"),
+    (["2.5", "2.5.1"], "OUL_R22 SQR_S25", "CONTAINER SCHEDULE", "*"),
+    (["2.6"], "OMG_O19 OML_O21 OML_O33 OML_O35 ORB_O28 ORI_O24 RSP_Z82",
+     "CONTAINER INSURANCE OBSERVATION ORDER PRIOR_RESULT SPECIMEN TIIMING TIMING TIMING_ENCODED TIMING_PRIOR", "*"),
 ]
 # The package has one edition of each table for all versions. These are values that other versions have.
 MORE_VALUES = {
@@ -53,13 +61,20 @@ def describe(part: dict[str, Any], closed: set[int]) -> str:
     return "|".join([part["datatype"], *map(str, numbers), clean(part["desc"])])
 
 
-def spell(element: dict[str, Any]) -> str:
-    mark = [["*", "?"], ["+", ""]][element["min"] > 0][element["max"] == 1]
+def spell(element: dict[str, Any], looser: dict[str, str]) -> list[str]:
+    name = element["name"]
+    mark = [["*", "?"], ["+", ""]][element["min"] > 0][element["max"] == 1] or looser.get(name, "")
+    members = element.get("children", element.get("compounds", []))
+    inside = [cell for member in members if member.get("name") for cell in spell(member, looser)]
     if "children" in element:
-        return "\t".join([f"{mark}({element['name']}", *map(spell, element["children"]), ")"])
-    if "compounds" in element:
-        return "\t".join([f"{mark}<", *(spell(each) for each in element["compounds"] if each.get("name")), ">"])
-    return f"{mark}{element['name']}"
+        return [f"{mark}({name}", *inside, ")"]
+    return [f"{mark}<", *inside, ">"] if "compounds" in element else [mark + name]
+
+
+def structure_line(version: str, name: str, elements: list[dict[str, Any]]) -> list[str]:
+    looser = {element: mark for versions, messages, names, mark in LOOSER
+              if version in versions and name in messages.split() for element in names.split()}
+    return [f"M {version} {name}", *(cell for element in elements for cell in spell(element, looser))]
 
 
 def parts_by_name(folder: Path) -> dict[str, tuple[str, list[dict[str, Any]]]]:
@@ -77,13 +92,13 @@ def lines_of(library: Path) -> list[str]:
     definitions = {key: value for version in VERSIONS for key, value in parts_by_name(library / version).items()}
     parts = [part for _, members in definitions.values() for part in members]
     # The type IS marks a table as user-defined, and its values as suggestions.
-    closed = {part.get("table") for part in parts if part["datatype"] == "ID"} & tables.keys()
-    closed -= OPEN_TABLES | {part.get("table") for part in parts if part["datatype"] == "IS"}
+    closed = {part.get("table", 0) for part in parts if part["datatype"] == "ID"} & tables.keys()
+    closed -= OPEN_TABLES | {part.get("table", 0) for part in parts if part["datatype"] == "IS"}
 
     lines = [[key, clean(name), *(describe(part, closed) for part in members)]
              for key, (name, members) in definitions.items()]
     lines += [[f"V {number}", *sorted([*tables[number], *MORE_VALUES.get(number, "").split()])] for number in closed]
-    lines += [[f"M {version} {name}", *map(spell, message["segments"]["segments"])]
+    lines += [structure_line(version, name, message["segments"]["segments"])
               for version in VERSIONS for name, message in load(library / version / "messages.js").items()]
     return sorted("\t".join(cells) + "\n" for cells in lines)
 

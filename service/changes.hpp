@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,8 @@ struct Snapshot {
   std::vector<std::string> lines;
   TextPairs leaves;
   TextPairs variables;
+  /// What HL7 calls the leaves, by their paths, and the segments, by their three letters.
+  std::map<std::string, std::string> names;
 
   static Snapshot of(Message& message);
 };

@@ -26,7 +26,7 @@ Registry all_components() {
       transformers::each(),     transformers::choose(),
       transformers::split(),    transformers::build(registry.formats),
       transformers::use(),      transformers::dedupe(),
-      transformers::convert(),
+      transformers::convert(),  transformers::validate(),
   };
   registry.destinations = {
       adapters::mllp_destination(),

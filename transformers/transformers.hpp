@@ -20,5 +20,6 @@ StepComponent build(const std::vector<FormatComponent>& formats);
 StepComponent convert();
 StepComponent use();
 StepComponent dedupe();
+StepComponent validate();
 
 }  // namespace levity::transformers

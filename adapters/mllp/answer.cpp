@@ -13,6 +13,8 @@ namespace {
 constexpr std::size_t kMostInBatch = 200'000;
 /// Each message of a batch carries a copy of the envelope, which a small frame could multiply into gigabytes.
 constexpr std::size_t kMostInEnvelopes = 64 * kMiB;
+/// The answer to a message that is stored, and has failed the channel's steps.
+constexpr std::string_view kFailed = "AE";
 
 /// Throws Fault unless all of the frame is messages, and its trailers add up.
 std::vector<Record> records_in(std::string_view content) {
@@ -67,6 +69,11 @@ std::string ack_for(hl7::Fields& message, const hl7::AckContent& content) {
     hl7::Fields plain = hl7::salvage_header(message.segments().text(hl7::kHeader));
     return hl7::write_ack(plain, content);
   }
+}
+
+/// A fault's place in the configuration, and its detail, are not for the sender.
+std::vector<Finding> findings_of(const Fault& fault) {
+  return fault.findings().empty() ? std::vector<Finding>{{"", Finding::kOther, fault.what()}} : fault.findings();
 }
 
 }  // namespace
@@ -160,43 +167,87 @@ bool Answer::is_heartbeat(const Bytes& content, const CharsetRules& charsets) co
   }
 }
 
-std::vector<std::string_view> Answer::codes_for(hl7::Fields& message, const Receipt& receipt) const {
-  std::vector<std::string_view> codes;
+hl7::AckRequest Answer::request_of(hl7::Fields& message) const {
   if (rules_.mode == AckMode::kNone) {
-    return codes;
+    return {};
   }
-  const bool success = receipt.stored && rejection_.empty();
-  hl7::AckRequest request = hl7::AckRequest::of(message);
-  if (rules_.mode != AckMode::kHeader && !hl7::is_ack(message)) {
-    const bool commit = rules_.mode == AckMode::kCommit;
-    request = {.commit = {commit, commit}, .application = {!commit, !commit}};
+  if (rules_.mode == AckMode::kHeader || hl7::is_ack(message)) {
+    return hl7::AckRequest::of(message);
   }
-  if (request.commit.holds(success)) {
+  const bool commit = rules_.mode == AckMode::kCommit;
+  return {.commit = {commit, commit}, .application = {!commit, !commit}};
+}
+
+std::map<std::size_t, std::string> Answer::awaited() {
+  std::map<std::size_t, std::string> awaited;
+  // One ACK cannot speak for several messages: after AE, the sender would repeat those that were delivered.
+  if (headers_.size() != arrivals_.size()) {
+    return awaited;
+  }
+  for (std::size_t index = 0; index < arrivals_.size(); ++index) {
+    const hl7::AckRequest::Condition asked = request_of(headers_[index]).application;
+    if (arrivals_[index].kind == Arrival::Kind::kMessage && (asked.on_success || asked.on_error)) {
+      awaited.emplace(index, asked.on_error ? kFailed : "");
+    }
+  }
+  return awaited;
+}
+
+std::vector<std::string_view> Answer::codes_for(hl7::Fields& message, const Receipt& receipt, bool failed,
+                                                Acks which) const {
+  std::vector<std::string_view> codes;
+  const bool accepted = receipt.stored && rejection_.empty();
+  const hl7::AckRequest request = request_of(message);
+  if (which != Acks::kApplication && request.commit.holds(accepted)) {
     const std::string_view failure = rejection_.empty() ? "CE" : "CR";
-    codes.push_back(success ? "CA" : failure);
+    codes.push_back(accepted ? "CA" : failure);
   }
-  if (request.application.holds(success) && (success || codes.empty())) {
-    codes.emplace_back(success ? "AA" : "AR");
+  if (which != Acks::kCommit && request.application.holds(accepted && !failed) && (accepted || codes.empty())) {
+    const std::string_view result = failed ? kFailed : "AA";
+    codes.push_back(accepted ? result : "AR");
   }
   return codes;
 }
 
-std::vector<std::string> Answer::replies(const Receipt& receipt) {
-  const std::string reason =
-      receipt.stored || !rejection_.empty() ? rejection_ : "not stored, send it again later: " + receipt.cause;
-  std::vector<std::string> acks;
-  MessageId id = receipt.stored ? receipt.first_id : static_cast<MessageId>(now_.time_since_epoch().count());
-  for (hl7::Fields& message : headers_) {
-    for (const std::string_view code : codes_for(message, receipt)) {
-      const std::string control_id = fmt::format("{}{}", code[0], id);
-      acks.push_back(ack_for(message, {code, control_id, now_, reason, rejection_.empty(), rules_.ack_type}));
+std::vector<Finding> Answer::objections(const Receipt& receipt) const {
+  if (!rejection_.empty()) {
+    return {{"", Finding::kSequence, rejection_}};
+  }
+  if (!receipt.stored) {
+    return {{"", Finding::kOther, "not stored, send it again later: " + receipt.cause}};
+  }
+  return {};
+}
+
+std::vector<std::string> Answer::acks(const Receipt& receipt, const Failures& failures, Acks which) {
+  const std::vector<Finding> common = objections(receipt);
+  const MessageId first = receipt.stored ? receipt.first_id : static_cast<MessageId>(now_.time_since_epoch().count());
+  std::vector<std::string> all;
+  for (std::size_t index = 0; index < headers_.size(); ++index) {
+    const auto failure = failures.find(index);
+    for (const std::string_view code : codes_for(headers_[index], receipt, failure != failures.end(), which)) {
+      const std::vector<Finding> findings = code == kFailed ? findings_of(failure->second) : common;
+      const std::string control_id = fmt::format("{}{}", code[0], first + index);
+      all.push_back(ack_for(headers_[index], {code, control_id, now_, findings, rules_.ack_type}));
     }
-    ++id;
   }
-  if (enveloped_ && rules_.mode != AckMode::kNone && (headers_.empty() || !acks.empty())) {
-    return {fmt::format("BHS|^~\\&\r{}BTS|{}\r", fmt::join(acks, ""), acks.size())};
+  return all;
+}
+
+std::vector<std::string> Answer::early_replies(const Receipt& receipt) {
+  if (enveloped_) {
+    return {};
   }
-  return acks;
+  owed_ = Acks::kApplication;
+  return acks(receipt, {}, Acks::kCommit);
+}
+
+std::vector<std::string> Answer::replies(const Receipt& receipt, const Failures& failures) {
+  std::vector<std::string> all = acks(receipt, failures, owed_);
+  if (enveloped_ && rules_.mode != AckMode::kNone && (headers_.empty() || !all.empty())) {
+    return {fmt::format("BHS|^~\\&\r{}BTS|{}\r", fmt::join(all, ""), all.size())};
+  }
+  return all;
 }
 
 }  // namespace levity::mllp

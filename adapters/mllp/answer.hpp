@@ -1,13 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "adapters/mllp/framer.hpp"
 #include "engine/source.hpp"
-#include "parsers/hl7/fields.hpp"
+#include "parsers/hl7/ack.hpp"
 
 namespace levity::mllp {
 
@@ -31,14 +32,25 @@ class Answer {
   /// Why the frame is not passed on, in fixed wording. Empty if it is.
   const std::string& rejection() const { return rejection_; }
 
+  /// For AfterSteps: the arrivals whose answer depends on the channel's steps. Call it while it has its arrivals.
+  std::map<std::size_t, std::string> awaited();
+
+  /// The replies that need not wait for the steps, which `replies` then leaves out.
+  std::vector<std::string> early_replies(const Receipt& receipt);
   /// The replies, each to go in a frame of its own.
-  std::vector<std::string> replies(const Receipt& receipt);
+  std::vector<std::string> replies(const Receipt& receipt, const Failures& failures = {});
 
  private:
+  enum class Acks : std::uint8_t { kAll, kCommit, kApplication };
+
   void read_messages(const Bytes& content, const CharsetRules& charsets);
   void read_other(const Bytes& content, const CharsetRules& charsets);
   bool is_heartbeat(const Bytes& content, const CharsetRules& charsets) const;
-  std::vector<std::string_view> codes_for(hl7::Fields& message, const Receipt& receipt) const;
+  hl7::AckRequest request_of(hl7::Fields& message) const;
+  std::vector<std::string_view> codes_for(hl7::Fields& message, const Receipt& receipt, bool failed, Acks which) const;
+  /// Why a frame was rejected or not stored. Empty if it was neither.
+  std::vector<Finding> objections(const Receipt& receipt) const;
+  std::vector<std::string> acks(const Receipt& receipt, const Failures& failures, Acks which);
 
   const AnswerRules& rules_;
   Time now_;
@@ -47,6 +59,7 @@ class Answer {
   std::vector<hl7::Fields> headers_;
   std::string rejection_;
   bool enveloped_ = false;
+  Acks owed_ = Acks::kAll;
 };
 
 }  // namespace levity::mllp

@@ -19,6 +19,8 @@ struct SourceSettings {
   Framing framing;
   AnswerRules rules;
   Duration frame_timeout;
+  /// How long an answer waits for the channel's steps, if it does.
+  std::optional<Duration> steps_timeout;
 };
 
 class MllpConversation final : public net::Conversation {
@@ -76,39 +78,89 @@ class MllpConversation final : public net::Conversation {
     take(std::move(frames), std::move(done));
   }
 
+  bool owes_more() const override { return !owed_.empty() || !replies_.empty(); }
+  void go_on(Done done) override { take({}, std::move(done)); }
+
   std::size_t pending() const override { return framer_.pending(); }
 
  private:
   static constexpr std::string_view kTimedOut = "a frame was not finished within frame_timeout";
 
+  /// A frame that has not been answered in full, and what is known of it so far.
+  struct Owed {
+    Answer answer;
+    bool awaits_steps = false;
+    std::optional<Receipt> receipt = {};
+    std::optional<Failures> failures = {};
+    bool answered_early = false;
+  };
+
   void take(std::vector<Frame> frames, Done done) {
-    if (frames.empty()) {
-      done({});
-      return;
-    }
     done_ = std::move(done);
     for (Frame& frame : frames) {
-      Answer& answer = answers_.emplace_back(std::move(frame), settings_.rules, context_.charsets, context_.clock());
       ++frames_;
-      for (Arrival& arrival : answer.arrivals()) {
-        arrival.meta.emplace_back("peer", peer_);
-      }
-      context_.intake.submit(std::move(answer.arrivals()), [this](const Receipt& receipt) { reply(receipt); });
+      submit(owed_.emplace_back(Answer(std::move(frame), settings_.rules, context_.charsets, context_.clock())));
+    }
+    send();
+  }
+
+  void submit(Owed& owed) {
+    for (Arrival& arrival : owed.answer.arrivals()) {
+      arrival.meta.emplace_back("peer", peer_);
+    }
+    AfterSteps after;
+    if (settings_.steps_timeout) {
+      after = {owed.answer.awaited(), *settings_.steps_timeout, [this, &owed](Failures failures) {
+                 owed.failures = std::move(failures);
+                 send();
+               }};
+    }
+    owed.awaits_steps = !after.awaited.empty();
+    Reply reply = [this, &owed](const Receipt& receipt) { stored(owed, receipt); };
+    if (owed.awaits_steps) {
+      context_.intake.submit_and_await(std::move(owed.answer.arrivals()), std::move(reply), std::move(after));
+    } else {
+      context_.intake.submit(std::move(owed.answer.arrivals()), std::move(reply));
     }
   }
 
-  void reply(const Receipt& receipt) {
-    Answer& answer = answers_.front();
-    if (!answer.rejection().empty()) {
-      context_.log.warn(fmt::format("rejected from {}: {}{}", peer_, answer.rejection(),
+  void stored(Owed& owed, const Receipt& receipt) {
+    if (!owed.answer.rejection().empty()) {
+      context_.log.warn(fmt::format("rejected from {}: {}{}", peer_, owed.answer.rejection(),
                                     receipt.stored ? fmt::format("; kept as message {}", receipt.first_id) : ""));
     }
-    for (const std::string& ack : answer.replies(receipt)) {
-      replies_.append(settings_.framing.start).append(ack).append(settings_.framing.end);
+    owed.receipt = receipt;
+    if (!owed.awaits_steps || !receipt.stored) {
+      owed.failures.emplace();
     }
-    answers_.pop_front();
-    if (answers_.empty()) {
+    send();
+  }
+
+  /// Sends the replies that are due, in the order of their frames. Those that wait only for the disk share a write.
+  void send() {
+    bool held_by_steps = false;
+    for (; !owed_.empty(); owed_.pop_front()) {
+      Owed& first = owed_.front();
+      if (!first.receipt) {
+        break;
+      }
+      held_by_steps = !first.failures;
+      if (!first.failures) {
+        if (!std::exchange(first.answered_early, true)) {
+          add_replies(first.answer.early_replies(*first.receipt));
+        }
+        break;
+      }
+      add_replies(first.answer.replies(*first.receipt, *first.failures));
+    }
+    if (done_ && (owed_.empty() || (held_by_steps && !replies_.empty()))) {
       std::exchange(done_, nullptr)(std::exchange(replies_, {}));
+    }
+  }
+
+  void add_replies(const std::vector<std::string>& acks) {
+    for (const std::string& ack : acks) {
+      replies_.append(settings_.framing.start).append(ack).append(settings_.framing.end);
     }
   }
 
@@ -119,7 +171,7 @@ class MllpConversation final : public net::Conversation {
   SteadyClock::time_point waiting_since_;
   SteadyClock::duration frame_wait_{};
   std::string_view hopeless_;
-  std::deque<Answer> answers_;
+  std::deque<Owed> owed_;
   std::string replies_;
   Done done_;
   std::uint64_t frames_ = 0;
@@ -134,7 +186,12 @@ SourceFactory make(const Options& options) {
       Framing::from(options),
       {modes.at(options.get<std::string>("ack")), options.find<std::string>("ack_type").value_or(""),
        options.find<Expression>("heartbeat")},
-      options.get<Duration>("frame_timeout")};
+      options.get<Duration>("frame_timeout"),
+      options.get<std::string>("ack_after") == "steps" ? options.find<Duration>("steps_timeout") : std::nullopt};
+  if (settings.steps_timeout && (settings.rules.mode == AckMode::kCommit || settings.rules.mode == AckMode::kNone)) {
+    throw OptionFault("ack_after", "only AA and AE can wait for the steps, and this `ack` never sends them",
+                      "set `ack: header` or `ack: original`");
+  }
   if (!std::ranges::all_of(settings.rules.ack_type, [](char c) { return is_word(c) || c == '^'; })) {
     throw OptionFault("ack_type", "expected a message type", "such as ACK or ACK^A01^ACK");
   }
@@ -160,6 +217,13 @@ SourceComponent mllp_source() {
        .help = "Answer as MSH-15 and MSH-16 ask; always with AA; always with CA; or never.",
        .fallback = "header",
        .choices = {"header", "original", "commit", "none"}},
+      {.name = "ack_after",
+       .type = kChoice,
+       .help = "Answer once the message is stored; or once the channel's steps have run too, with AE if they fail.",
+       .fallback = "storing",
+       .choices = {"storing", "steps"}},
+      {"steps_timeout", kDuration, "How long an answer waits for the steps. After that, a stored message gets AA.",
+       "10s"},
       {"ack_type", kText, "MSH-9 of the ACK. By default it suits the message's version."},
       {"heartbeat", kCondition, "A message for which this holds is acknowledged and stored, and goes no further."},
       {"frame_timeout", kDuration, "How long one frame may take to arrive.", "5m"},

@@ -150,7 +150,9 @@ void Connection::write(std::size_t offset) {
   std::string().swap(reply_);
   // After a failed write, what the peer had sent can still be read; the read reports how it ended.
   broken_ = broken_ || error;
-  if (ended_) {
+  if (conversation_->owes_more()) {
+    conversation_->go_on(then_write());
+  } else if (ended_) {
     linger();
   } else {
     read();

@@ -28,6 +28,10 @@ class Conversation {
   /// Why the connection must close, once it must. Until then it is empty.
   virtual std::string_view hopeless() const = 0;
 
+  /// Asked once a reply is written. While it holds, the connection calls `go_on` for the next, and reads nothing.
+  virtual bool owes_more() const = 0;
+  virtual void go_on(Done done) = 0;
+
   /// The peer takes no replies, so none are sent from now on. What it sends is still read.
   virtual void unheard() = 0;
 

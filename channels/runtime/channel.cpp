@@ -16,8 +16,12 @@ Sequence last_in(const std::vector<LaneBacklog>& backlog, std::uint32_t lane) {
 
 }  // namespace
 
-Channel::Channel(Services& services, const ChannelDefinition& definition, const std::map<std::string, Queue>& queues)
-    : services_(services), definition_(definition), queue_(queues.at(definition.name).id) {
+Channel::Channel(Services& services, boost::asio::io_context& io, const ChannelDefinition& definition,
+                 const std::map<std::string, Queue>& queues)
+    : services_(services),
+      definition_(definition),
+      queue_(queues.at(definition.name).id),
+      waiters_(io, services.stopping, services.log.about(definition.name)) {
   std::vector<Route> routes;
   for (const DestinationDefinition& destination : definition.destinations) {
     if (destination.enabled) {
@@ -25,7 +29,7 @@ Channel::Channel(Services& services, const ChannelDefinition& definition, const 
     }
   }
   lane_ = std::make_unique<ChannelLane>(services, definition, queue_, last_in(services.store.backlog(queue_), 0),
-                                        std::move(routes));
+                                        std::move(routes), waiters_);
 }
 
 Route Channel::open_outlet(const DestinationDefinition& destination, const Queue& queue) {
@@ -87,6 +91,19 @@ void Channel::submit(std::vector<Arrival> arrivals, Reply reply) {
     }
   };
   services_.store.append({queue_, definition_.version, std::move(arrivals)}, std::move(stored));
+}
+
+void Channel::submit_and_await(std::vector<Arrival> arrivals, Reply reply, AfterSteps after) {
+  if (definition_.paused) {
+    after.awaited.clear();
+  }
+  submit(std::move(arrivals),
+         [this, reply = std::move(reply), after = std::move(after)](const Receipt& receipt) mutable {
+           reply(receipt);
+           if (receipt.stored) {
+             waiters_.add(receipt.first_id, std::move(after));
+           }
+         });
 }
 
 }  // namespace levity

@@ -13,12 +13,15 @@ namespace levity {
 /// A running channel behind its source: it stores what arrives, and owns the lanes that take it from there.
 class Channel final : public Intake {
  public:
-  Channel(Services& services, const ChannelDefinition& definition, const std::map<std::string, Queue>& queues);
+  /// `io` runs the source.
+  Channel(Services& services, boost::asio::io_context& io, const ChannelDefinition& definition,
+          const std::map<std::string, Queue>& queues);
 
   /// Gives each lane that is not paused a thread. They run until the engine stops.
   void start(Crew& crew);
 
   void submit(std::vector<Arrival> arrivals, Reply reply) override;
+  void submit_and_await(std::vector<Arrival> arrivals, Reply reply, AfterSteps after) override;
 
  private:
   struct Outlet {
@@ -34,6 +37,7 @@ class Channel final : public Intake {
   Services& services_;
   const ChannelDefinition& definition_;
   QueueId queue_;
+  Waiters waiters_;
   std::deque<Outlet> outlets_;
   std::unique_ptr<ChannelLane> lane_;
 };

@@ -27,6 +27,10 @@ void ChannelLane::process(const Job& job) {
   Pipeline::Result result;
   const auto fault =
       guarded(ticket, [&] { result = Pipeline(channel_, *job.message, services_.store.epoch()).run_channel(memory); });
+  if (fault) {
+    fail(ticket, *fault);
+    return;
+  }
 
   Progress progress{.finished = {ticket}};
   std::vector<Handover> handovers;
@@ -36,9 +40,7 @@ void ChannelLane::process(const Job& job) {
       address(route, job, result.messages, handovers, progress);
     }
   }
-  if (fault) {
-    progress.outcomes.push_back(ending(ticket, Status::kSetAside, fault->cause(), fault->detail()));
-  } else if (result.messages.empty()) {
+  if (result.messages.empty()) {
     progress.outcomes.push_back(ending(ticket, Status::kFiltered, result.dropped_by));
   } else if (handovers.empty() && progress.outcomes.empty()) {
     // A channel with no destinations only stores. If it has some and none takes the message, someone should know.
@@ -48,11 +50,22 @@ void ChannelLane::process(const Job& job) {
   for (const Handover& handover : handovers) {
     progress.issued.push_back(handover.ticket);
   }
-  if (!fault) {
-    progress.state = std::move(memory.added);
-  }
+  progress.state = std::move(memory.added);
   record(std::move(progress));
+  waiters_.settle(ticket.message, std::nullopt);
   hand_over(job, result.messages, handovers);
+}
+
+void ChannelLane::fail(const Ticket& ticket, const Fault& fault) {
+  Outcome aside = ending(ticket, Status::kSetAside, fault.cause(), fault.detail());
+  // Until this is committed, a restart would run the steps again, and they might then pass the message on.
+  if (!record({.finished = {ticket}, .outcomes = {aside}})) {
+    return;
+  }
+  aside.code = waiters_.settle(ticket.message, fault);
+  if (!aside.code.empty()) {
+    services_.store.record({.outcomes = {std::move(aside)}}, services_.stopping);
+  }
 }
 
 Outcome ChannelLane::ending(const Ticket& ticket, Status status, std::string cause, std::string detail) const {

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "channels/runtime/lane.hpp"
+#include "channels/runtime/waiters.hpp"
 
 namespace levity {
 
@@ -17,8 +18,10 @@ struct Route {
 class ChannelLane final : public Lane {
  public:
   ChannelLane(Services& services, const ChannelDefinition& channel, QueueId queue, Sequence stored_through,
-              std::vector<Route> routes)
-      : Lane(services, channel, channel.name, {queue, 0}, stored_through), routes_(std::move(routes)) {}
+              std::vector<Route> routes, Waiters& waiters)
+      : Lane(services, channel, channel.name, {queue, 0}, stored_through),
+        routes_(std::move(routes)),
+        waiters_(waiters) {}
 
  private:
   struct Handover {
@@ -28,6 +31,8 @@ class ChannelLane final : public Lane {
 
   bool work() override;
   void process(const Job& job);
+  /// Sets a message aside, and tells its sender if that is waiting.
+  void fail(const Ticket& ticket, const Fault& fault);
   /// The outcome of a message that goes no further. That of a retry for one destination stays in its queue.
   Outcome ending(const Ticket& ticket, Status status, std::string cause, std::string detail = {}) const;
   /// Chooses the lane for each of the channel's outputs.
@@ -36,6 +41,7 @@ class ChannelLane final : public Lane {
   static void hand_over(const Job& job, std::vector<Message>& outputs, std::vector<Handover>& handovers);
 
   std::vector<Route> routes_;
+  Waiters& waiters_;
   std::optional<Work> current_;
 };
 

@@ -94,7 +94,7 @@ Engine::Engine(Configuration configuration, const Clock& clock, const Log& log)
   const auto queues = plan_queues(parts.configuration, *parts.store);
   for (const ChannelDefinition& definition : parts.configuration.channels) {
     if (definition.enabled) {
-      parts.open_source(definition, parts.channels.emplace_back(parts.services, definition, queues));
+      parts.open_source(definition, parts.channels.emplace_back(parts.services, parts.io, definition, queues));
     }
   }
   try {

@@ -8,6 +8,8 @@
 #include "engine/fault.hpp"
 #include "engine/support/text.hpp"
 #include "parsers/hl7/escapes.hpp"
+#include "parsers/hl7/findings.hpp"
+#include "parsers/hl7/place.hpp"
 
 namespace levity::hl7 {
 namespace {
@@ -31,12 +33,16 @@ int minor_version(Fields& message) {
   return version.size() > 2 && version.starts_with("2.") && is_digit(version[2]) ? version[2] - '0' : 0;
 }
 
-/// Text as a field can hold it, even where there is no escape character.
+/// Text as a field can hold it in any character set, even where there is no escape character.
 std::string as_field(std::string_view text, const Delimiters& delimiters, std::size_t longest) {
   std::string out;
   for (const char c : text) {
+    if (!starts_character(c)) {
+      continue;
+    }
     std::string spelled;
-    const bool spellable = c >= ' ' && (delimiters.escape != kAbsent || is_plain({&c, 1}, delimiters));
+    const bool spellable =
+        c >= ' ' && is_ascii({&c, 1}) && (delimiters.escape != kAbsent || is_plain({&c, 1}, delimiters));
     append_escaped(spelled, spellable ? std::string_view(&c, 1) : " ", delimiters);
     if (out.size() + spelled.size() > longest) {
       break;
@@ -59,15 +65,63 @@ std::string ack_type(Fields& message, std::string_view wanted) {
   return version >= 2 && !trigger.empty() ? fmt::format("ACK{}{}", component, trigger) : "ACK";
 }
 
-std::string error_segment(Fields& message, const AckContent& content) {
-  const Delimiters& delimiters = message.segments().delimiters();
-  const std::string_view code = content.internal ? "207" : "100";
-  const std::string reason = as_field(content.reason, delimiters, 10 * kLongestText);
-  if (minor_version(message) >= 5) {
-    const std::string_view name = content.internal ? "Application internal error" : "Segment sequence error";
-    return message.to_raw(fmt::format("ERR|||{}^{}^HL70357|E||||", code, name)) + reason + '\r';
+/// In the message's character set if that can spell it, and otherwise in ASCII.
+std::string error_text(Fields& message, const Finding& finding) {
+  constexpr std::size_t kLongestError = 10 * kLongestText;
+  const std::string text = describe(finding);
+  if (!is_ascii(text) && is_utf8(text)) {
+    std::string notation;
+    append_escaped(notation, shorten(text, kLongestError), Delimiters());
+    try {
+      return message.to_raw(notation);
+    } catch (const Fault&) {
+      return as_field(text, message.segments().delimiters(), kLongestError);
+    }
   }
-  return message.to_raw(fmt::format("ERR|^^^{}&", code)) + reason + message.to_raw("&HL70357") + '\r';
+  return as_field(text, message.segments().delimiters(), kLongestError);
+}
+
+/// The first `most` of segment, sequence, field, repetition, component and subcomponent, as far as they are known.
+std::vector<std::string> location_of(const Finding& finding, std::size_t most) {
+  const auto place = Place::parse(finding.place);
+  if (!place) {
+    return {};
+  }
+  const Address& at = place->address;
+  std::vector<std::string> parts{spell(place->segment)};
+  for (const int number : {place->sequence, at.field, at.repetition, at.component, at.subcomponent}) {
+    if (number > 0 && parts.size() < most) {
+      parts.push_back(std::to_string(number));
+    }
+  }
+  return parts;
+}
+
+/// From version 2.5, each finding has a segment.
+std::string error_segments(Fields& message, std::span<const Finding> findings) {
+  constexpr std::size_t kLocationParts = 6;
+  std::string segments;
+  for (const Finding& finding : findings) {
+    const std::vector<std::string> location = location_of(finding, kLocationParts);
+    segments += message.to_raw(fmt::format("ERR||{}|{}^{}^HL70357|E||||", fmt::join(location, "^"), finding.code,
+                                           error_codes().at(finding.code)));
+    segments += error_text(message, finding) + '\r';
+  }
+  return segments;
+}
+
+/// Before that, an ACK has one ERR, and each finding is a repetition of its only field.
+std::string error_repetitions(Fields& message, std::span<const Finding> findings) {
+  constexpr std::size_t kLocationParts = 3;
+  std::string segment;
+  for (const Finding& finding : findings) {
+    std::vector<std::string> location = location_of(finding, kLocationParts);
+    location.resize(kLocationParts);
+    segment +=
+        message.to_raw(fmt::format("{}{}^{}&", segment.empty() ? "ERR|" : "~", fmt::join(location, "^"), finding.code));
+    segment += error_text(message, finding) + message.to_raw("&HL70357");
+  }
+  return segment + '\r';
 }
 
 std::string without_escapes(std::string_view raw, const Delimiters& delimiters) {
@@ -132,11 +186,12 @@ std::string write_ack(Fields& message, const AckContent& content) {
   }
   ack += "\rMSA";
   add({content.code, own(kControlIdField)});
-  if (content.reason.empty()) {
+  if (content.findings.empty()) {
     return ack += '\r';
   }
-  add({as_field(content.reason, delimiters, kLongestText)});
-  return ack + '\r' + error_segment(message, content);
+  add({as_field(describe(content.findings.front()), delimiters, kLongestText)});
+  const auto errors = minor_version(message) >= 5 ? error_segments : error_repetitions;
+  return ack + '\r' + errors(message, content.findings);
 }
 
 Fields salvage_header(std::string_view bytes) {

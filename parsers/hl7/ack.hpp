@@ -1,9 +1,11 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
+#include "engine/fault.hpp"
 #include "engine/support/clock.hpp"
 #include "parsers/hl7/fields.hpp"
 
@@ -34,10 +36,8 @@ struct AckContent {
   std::string_view code;
   std::string control_id;
   Time time;
-  /// ASCII. For a negative ACK.
-  std::string_view reason = {};
-  /// The fault is the receiver's, not the message's.
-  bool internal = false;
+  /// For a negative ACK. MSA-3 has the first, and ERR has all.
+  std::span<const Finding> findings = {};
   /// MSH-9 as standard notation, in place of what suits the message's version.
   std::string_view type = {};
 };

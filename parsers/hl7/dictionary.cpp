@@ -141,6 +141,8 @@ std::array<std::int64_t, 3> numbers_of(std::string_view version) {
   return numbers;
 }
 
+bool is_version(const std::array<std::int64_t, 3>& numbers) { return numbers[0] == 2 && numbers[1] > 0; }
+
 }  // namespace
 
 struct Dictionary::Shelves {
@@ -163,12 +165,17 @@ const Dictionary& Dictionary::nearest(std::string_view version) {
   static const auto all =
       std::apply([](auto... each) { return std::array<Dictionary, sizeof...(each)>{Dictionary(each)...}; }, kVersions);
   const auto given = numbers_of(trim(version));
-  const auto wanted = given[0] == 2 && given[1] > 0 ? given : numbers_of(kUsualVersion);
+  const auto wanted = is_version(given) ? given : numbers_of(kUsualVersion);
   const auto* const later = std::ranges::upper_bound(kVersions, wanted, {}, numbers_of);
   return all[std::max<std::ptrdiff_t>(later - kVersions.begin() - 1, 0)];
 }
 
 const Dictionary& Dictionary::of(Fields& message) { return nearest(message.raw(kHeader, {kVersionField, 1, 1, 1})); }
+
+bool Dictionary::is_beyond(std::string_view version) {
+  const auto given = numbers_of(trim(version));
+  return is_version(given) && (given < numbers_of(kVersions.front()) || given > numbers_of(kVersions.back()));
+}
 
 std::vector<std::string> Dictionary::segment_names() const {
   std::vector<std::string> names;

@@ -63,6 +63,8 @@ class Dictionary {
   /// version, 2.5.1.
   static const Dictionary& nearest(std::string_view version);
   static const Dictionary& of(Fields& message);
+  /// Whether it is a version, and earlier or later than all that are known.
+  static bool is_beyond(std::string_view version);
 
   explicit Dictionary(std::string_view version);
   ~Dictionary();

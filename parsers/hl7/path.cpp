@@ -25,6 +25,7 @@ class Hl7Path final : public Path {
  public:
   explicit Hl7Path(Selector selector) : path_(std::move(selector)) {}
 
+  const Selector& selector() const { return path_; }
   const std::string& text() const override { return path_.text; }
   bool reads_list() const override { return path_.segment_index.all || path_.repetition_index.all; }
   bool reads_text() const override { return true; }
@@ -211,5 +212,10 @@ class Hl7Path final : public Path {
 }  // namespace
 
 PathPtr make_path(Selector selector) { return std::make_shared<Hl7Path>(std::move(selector)); }
+
+const Selector* selector_of(const Path& path) {
+  const auto* own = dynamic_cast<const Hl7Path*>(&path);
+  return own == nullptr ? nullptr : &own->selector();
+}
 
 }  // namespace levity::hl7

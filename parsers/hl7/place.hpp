@@ -8,6 +8,11 @@
 
 namespace levity::hl7 {
 
+/// OBX-2 names the type of OBX-5.
+constexpr Name kObx = name_of("OBX");
+constexpr int kValueTypeField = 2;
+constexpr int kValueField = 5;
+
 /// One place in a message, told by numbers alone.
 struct Place {
   Name segment = kNoName;

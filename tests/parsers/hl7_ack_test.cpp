@@ -14,7 +14,8 @@ hl7::Fields fields_of(const std::string& message) { return {hl7::Segments(share(
 
 std::string ack_for(const std::string& message, std::string_view code = "AA", std::string_view reason = {}) {
   hl7::Fields fields = fields_of(message);
-  return hl7::write_ack(fields, {code, "A1", Time(), reason});
+  const std::vector<Finding> findings(reason.empty() ? 0 : 1, {"", Finding::kSequence, std::string(reason)});
+  return hl7::write_ack(fields, {code, "A1", Time(), findings});
 }
 
 hl7::Ack read(const std::string& reply) {
@@ -52,6 +53,12 @@ TEST(Hl7Ack, HasAShortReasonInMsaAndAllOfItInErr) {
   expect_values({{"MSA-3", std::string(79, 'x')}, {"ERR-8", reason}}, ack_for(in_version("2.5"), "AR", reason));
   expect_values({{"ERR-1.4.2", reason}}, ack_for(in_version("2.3"), "AR", reason));
   EXPECT_THAT(ack_for(in_version("2.5"), "AR", "a\rb\x1C"), HasSubstr("MSA|AR|7|a b \r"));
+}
+
+TEST(Hl7Ack, SpellsAnErrorInTheMessagesCharacterSetWhereItCan) {
+  const std::string latin = "MSH|^~\\&|||||||ADT^A01|7|T|2.5||||||8859/1\r";
+  EXPECT_THAT(ack_for(latin, "AE", "Größe|"), EndsWith("|E||||Gr\xF6\xDF\x65\\F\\\r"));
+  EXPECT_THAT(ack_for(latin, "AE", "5 €."), EndsWith("|E||||5  .\r"));
 }
 
 TEST(Hl7Ack, SalvagesTheControlIdOfWhatCannotBeRead) {

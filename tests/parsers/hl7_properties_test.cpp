@@ -175,7 +175,8 @@ constexpr const char* kBusyChannel = R"(steps:
 void use_in_every_way(const ChannelDefinition& channel, std::string_view content) {
   const Received origin{1, {}, {}, share(std::string(content))};
   hl7::Fields fields(hl7::Segments(origin.content), {});
-  fault_of([&] { hl7::write_ack(fields, {"AR", "1", Time(), "a|b"}); });
+  fault_of(
+      [&] { hl7::write_ack(fields, {"AR", "1", Time(), std::vector<Finding>{{"PID-5", Finding::kType, "a|b"}}}); });
   fault_of([&] { hl7::read_ack(fields); });
   channel.format->parse(origin.content, {})->warnings();
   Subject(*origin.content).leaves();

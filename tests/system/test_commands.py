@@ -62,7 +62,19 @@ def test_fields_lists_leaves():
     first, second = map(json.loads, levity("fields", "--json", "-", stdin=TWO).out.splitlines())
     assert first["PID[1]-3[2].1.1"] == "2" and first["PID[1]-8[1].1.1"] is None
     assert first["NTE[1]-3[1].1.1"] == "one\ntwo" and second["MSH[1]-9[1].2.1"] == "R01"
-    assert re.search(r"^PID\[1\]-5\[1\].2.1 +Ann$", levity("fields", "-", stdin=TWO).out, re.M)
+
+
+def test_fields_gives_the_names_of_the_messages_version():
+    def names(version):
+        content = message("1", "PID|||7||^Ann", "OBX||CE|||^Normal", "ZPD|x", rest="P|" + version)
+        return [" ".join(line.split()) for line in levity("fields", "-", stdin=content).out.splitlines()][-6:]
+    assert names("2.5") == ["PID[1]-3[1].1.1 7 # Patient Identifier List / ID Number",
+                            "PID[1]-5[1].2.1 Ann # Patient Name / Given Name",
+                            "# OBX: Observation/Result",
+                            "OBX[1]-2[1].1.1 CE # Value Type",
+                            "OBX[1]-5[1].2.1 Normal # Observation Value / Text",
+                            "ZPD[1]-1[1].1.1 x"]
+    assert names("2.2")[0].endswith("# Patient ID / ID")
 
 
 def test_fields_names_what_it_cannot_decode():
@@ -113,12 +125,12 @@ def test_trace_shows_what_each_step_changed(engine):
         "-:1: channel test",
         "  channels/test.yaml:4: filter: no change",
         "  channels/test.yaml:5: set",
-        '    PID-5.1: "Ash" -> "ASH"',
+        '    PID-5.1: "Ash" -> "ASH"  # Patient Name / Family Name / Surname',
         '    var.id: empty -> "1"',
         "-:1: destination plain",
         "-:1: destination short",
         "  channels/test.yaml:12: delete",
-        "    - NTE|1||one\\.br\\two",
+        "    - NTE|1||one\\.br\\two  # Notes and Comments",
         "-:4: channel test",
         "  channels/test.yaml:4: filter: dropped the message",
     ]
