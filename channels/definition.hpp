@@ -69,6 +69,8 @@ struct ChannelDefinition {
   Steps steps;
   std::vector<DestinationDefinition> destinations;
   NamedSteps named_steps;
+  /// Every format that it names, with its options, in order.
+  std::vector<FormatPtr> formats;
 
   std::string queue_of(const DestinationDefinition& destination) const { return name + '/' + destination.name; }
 };

@@ -59,12 +59,14 @@ struct Command {
 Command run_command();
 Command check_command();
 Command try_command();
+Command test_command();
 Command get_command();
 Command fields_command();
 Command convert_command();
 Command send_command();
 Command listen_command();
 Command queue_command();
+Command schema_command();
 Command reference_command();
 
 std::vector<Command> all_commands();

@@ -18,14 +18,11 @@ std::optional<std::string> process_variable(const std::string& name) {
   return value == nullptr ? std::nullopt : std::optional<std::string>(value);
 }
 
-Configuration load_quietly(const std::string& path, const Arguments& arguments, const Registry& registry,
-                           config::Diagnostics& diagnostics) {
-  return config::load({path, arguments.one("--env"), process_variable}, registry, diagnostics);
+config::LoadRequest load_request(const std::string& path, const Arguments& arguments) {
+  return {path, arguments.one("--env"), process_variable};
 }
 
-Configuration load_configuration(const std::string& path, const Arguments& arguments, const Registry& registry) {
-  config::Diagnostics diagnostics;
-  Configuration configuration = load_quietly(path, arguments, registry, diagnostics);
+void show_diagnostics(const config::Diagnostics& diagnostics) {
   std::size_t errors = 0;
   for (const config::Diagnostic& diagnostic : diagnostics.sorted()) {
     tell("", diagnostic.render());
@@ -34,6 +31,12 @@ Configuration load_configuration(const std::string& path, const Arguments& argum
   if (errors > 0) {
     throw Fault(fmt::format("the configuration has {} error{}", errors, errors == 1 ? "" : "s"));
   }
+}
+
+Configuration load_configuration(const std::string& path, const Arguments& arguments, const Registry& registry) {
+  config::Diagnostics diagnostics;
+  Configuration configuration = config::load(load_request(path, arguments), registry, diagnostics);
+  show_diagnostics(diagnostics);
   return configuration;
 }
 

@@ -13,10 +13,10 @@ Parameter environment_parameter();
 
 std::optional<std::string> process_variable(const std::string& name);
 
-Configuration load_quietly(const std::string& path, const Arguments& arguments, const Registry& registry,
-                           config::Diagnostics& diagnostics);
+config::LoadRequest load_request(const std::string& path, const Arguments& arguments);
 
-/// Shows the diagnostics, and throws Fault if any is an error.
+/// These two show the diagnostics, and throw Fault if any is an error.
+void show_diagnostics(const config::Diagnostics& diagnostics);
 Configuration load_configuration(const std::string& path, const Arguments& arguments, const Registry& registry);
 
 /// The options of a component from names and values as a user would write them. Throws UsageError.

@@ -22,17 +22,6 @@ void check_name(const std::string& name) {
   }
 }
 
-/// Keys that start with `x-` are free, as a home for anchors.
-std::vector<std::string> free_keys(const Node& map) {
-  std::vector<std::string> keys;
-  for (const Node& key : map.keys) {
-    if (key.text.starts_with("x-")) {
-      keys.push_back(key.text);
-    }
-  }
-  return keys;
-}
-
 RetryPolicy policy_of(const Options& options, const std::vector<std::string>& known_codes) {
   RetryPolicy policy{{},
                      options.get<std::size_t>("tries"),
@@ -130,10 +119,11 @@ ChannelDefinition read_channel(Reader& reader, const Registry& registry, const N
   }
   reader.check_variables();
   channel.named_steps = reader.named_steps();
+  channel.formats = reader.formats();
   return channel;
 }
 
-/// A channel's file belongs to the folder above `channels/` if it stands in one, and otherwise to its own.
+/// A file belongs to the folder above `channels/` if it stands in one, and otherwise to its own.
 fs::path root_of(const fs::path& path) {
   std::error_code error;
   if (!fs::exists(path, error)) {
@@ -148,13 +138,65 @@ fs::path root_of(const fs::path& path) {
              : folder;
 }
 
+std::map<std::string, fs::path> channel_files(const fs::path& path, const Workspace& workspace) {
+  if (is_test_file(path)) {
+    throw Fault(path.string() + " holds tests, not a channel", "run it with `levity test`");
+  }
+  if (!fs::is_directory(path)) {
+    return {{path.stem().string(), path}};
+  }
+  auto files = workspace.yaml_files("channels");
+  std::erase_if(files, [](const auto& file) { return is_test_file(file.second); });
+  if (files.empty()) {
+    throw Fault(fmt::format("there are no channels in {}", (path / "channels").string()),
+                "a channel is a file there whose name ends in .yaml");
+  }
+  return files;
+}
+
+/// The channel's file with the longest name that the test file's starts with, up to a dot.
+fs::path channel_of(const fs::path& test, const std::map<std::string, fs::path>& files) {
+  for (fs::path name = test.stem(); name.has_extension();) {
+    name = name.stem();
+    if (const auto found = files.find(name); found != files.end() && !is_test_file(found->second)) {
+      return found->second;
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
-Configuration load(const LoadRequest& request, const Registry& registry, Diagnostics& diagnostics) {
+bool is_test_file(const fs::path& path) {
+  return ascii_lower(path.stem().extension().string()) == ".test" && !fs::is_directory(path);
+}
+
+std::vector<TestFile> find_tests(const fs::path& path) {
+  const fs::path root = root_of(path);
+  const bool whole = fs::is_directory(path);
+  const auto files = yaml_files_in(whole ? root / "channels" : path.parent_path() / ".");
+  std::vector<TestFile> tests;
+  for (const auto& [name, file] : files) {
+    const fs::path channel = channel_of(file, files);
+    const bool wanted = whole || file.filename() == path.filename() || channel.filename() == path.filename();
+    if (wanted && is_test_file(file)) {
+      tests.push_back({file.lexically_normal(), channel.lexically_normal()});
+    }
+  }
+  return tests;
+}
+
+Workspace open_workspace(const LoadRequest& request, Diagnostics& diagnostics) {
   Workspace workspace(root_of(request.path), request.process, diagnostics);
+  workspace.stand_ins = request.stand_ins;
   if (!request.environment.empty()) {
     workspace.use_environment(request.environment);
   }
+  return workspace;
+}
+
+Configuration load(const LoadRequest& request, const Registry& registry, Diagnostics& diagnostics) {
+  Workspace workspace = open_workspace(request, diagnostics);
   const Node nothing{.place = {std::make_shared<const SourceFile>()}, .blank = true};
   const auto top_files = workspace.yaml_files(".");
   const Node settings =
@@ -166,14 +208,9 @@ Configuration load(const LoadRequest& request, const Registry& registry, Diagnos
                               options.find<Duration>("stop_timeout").value_or(Duration()),
                               {}};
 
-  const auto files = fs::is_directory(request.path) ? workspace.yaml_files("channels")
-                                                    : std::map{std::pair{request.path.stem().string(), request.path}};
-  if (files.empty()) {
-    throw Fault(fmt::format("there are no channels in {}", (request.path / "channels").string()),
-                "a channel is a file there whose name ends in .yaml");
-  }
+  const Zone zone = options.find<Zone>("time_zone").value_or(request.stand_ins ? request.stand_ins->zone : Zone());
   const Node* zone_name = settings.find("time_zone");
-  for (const auto& [name, path] : files) {
+  for (const auto& [name, path] : channel_files(request.path, workspace)) {
     workspace.version = checksum(zone_name == nullptr ? "" : zone_name->text);
     const std::optional<Node> node = workspace.read_yaml(path);
     if (!node) {
@@ -181,7 +218,7 @@ Configuration load(const LoadRequest& request, const Registry& registry, Diagnos
     }
     Reader reader(registry, workspace);
     ChannelDefinition channel =
-        read_channel(reader, registry, *node, name, options.find<Zone>("time_zone").value_or(Zone()));
+        read_channel(reader, registry, *node, name, zone);
     channel.version = workspace.version;
     if (std::ranges::count(configuration.channels, channel.name, &ChannelDefinition::name) > 0) {
       reader.report((node->find("name") != nullptr ? *node->find("name") : *node).place,

@@ -53,6 +53,16 @@ const std::string& scalar(const Node& node) {
   return node.text;
 }
 
+std::vector<std::string> free_keys(const Node& map) {
+  std::vector<std::string> keys;
+  for (const Node& key : map.keys) {
+    if (key.text.starts_with("x-")) {
+      keys.push_back(key.text);
+    }
+  }
+  return keys;
+}
+
 Reader::Reader(const Registry& registry, Workspace& workspace)
     : registry_(registry), workspace_(workspace), names_(workspace.names(registry)) {
   names_.variable_read = [this](const std::string& name) { variables_read_.emplace(name, current_->place); };
@@ -209,7 +219,7 @@ FormatPtr Reader::format(const Node& node) {
   }
   FormatPtr made;
   component(map, "format", registry_.formats, {},
-            [&](const FormatComponent& component, const Options& own) { made = component.make(own); });
+            [&](const FormatComponent& component, const Options& own) { made = formats_.emplace_back(component.make(own)); });
   return made;
 }
 
@@ -231,11 +241,15 @@ std::string Reader::text(const Node& node) {
   return *compiled.constant();
 }
 
-Expression Reader::expression(const Node& node, OptionType type) {
-  if (type == OptionType::kExpression && scalar(node).find("${") != std::string::npos) {
-    return Expression([compiled = compile_template(node)](const Context& context) { return compiled.value(context); });
+Expression Reader::any_expression(const Node& node) {
+  if (scalar(node).find("${") == std::string::npos) {
+    return compile_expression(node.text, names_);
   }
-  Expression compiled = compile_expression(scalar(node), names_);
+  return Expression([compiled = compile_template(node)](const Context& context) { return compiled.value(context); });
+}
+
+Expression Reader::expression(const Node& node, OptionType type) {
+  Expression compiled = type == OptionType::kExpression ? any_expression(node) : compile_expression(scalar(node), names_);
   if (compiled.shape() == Expression::Shape::kList) {
     throw Fault("a list stands where one value is needed", "use join(), any() or `in`");
   }

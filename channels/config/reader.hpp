@@ -64,12 +64,12 @@ class Reader {
   /// Warns of each variable that is read and never set.
   void check_variables();
 
-  /// Among the steps that it has read.
+  /// Among all that it has read.
   const NamedSteps& named_steps() const { return named_steps_; }
+  const std::vector<FormatPtr>& formats() const { return formats_; }
 
-  /// These two throw Fault. Text is a template that does not depend on a message.
-  std::string text(const Node& node);
-  Expression expression(const Node& node, OptionType type);
+  /// A bare expression or text with `${}`, which may give a list. Throws Fault.
+  Expression any_expression(const Node& node);
 
  private:
   void choose(const Node& map, const std::string& kind, const std::vector<std::string>& names,
@@ -81,10 +81,12 @@ class Reader {
   std::vector<Item> each_item(const Node& node, Read read);
 
   /// These throw Fault.
+  std::string text(const Node& node);
   Template compile_template(const Node& node);
   Template content(const Node& node);
   Structure structure(const Node& node);
   std::string variable(const std::string& text);
+  Expression expression(const Node& node, OptionType type);
   PathPtr path(const Node& node);
   std::vector<Assignment> assignments(const Node& map);
   NamedTemplates templates(const Node& map);
@@ -102,12 +104,16 @@ class Reader {
   std::vector<std::string> shared_in_use_;
   std::size_t steps_read_ = 0;
   NamedSteps named_steps_;
+  std::vector<FormatPtr> formats_;
   std::set<std::string> variables_set_;
   std::map<std::string, Place> variables_read_;
 };
 
 /// The options that every step takes, beside its own key.
 const std::vector<OptionSpec>& common_step_options();
+
+/// The keys that start with `x-`. At the top of a file they are free, as a home for anchors.
+std::vector<std::string> free_keys(const Node& map);
 
 /// The text of a scalar. Throws Fault for a list or a map.
 const std::string& scalar(const Node& node);

@@ -9,7 +9,7 @@
 namespace levity::config {
 namespace {
 
-using Units = std::map<std::string, std::int64_t, std::less<>>;
+constexpr std::int64_t kDay = 86'400'000;
 
 /// A number with a unit, as a whole count of the smallest unit from `least` to `most`.
 std::optional<std::int64_t> quantity(std::string_view text, const Units& units, std::int64_t least, std::int64_t most) {
@@ -21,9 +21,7 @@ std::optional<std::int64_t> quantity(std::string_view text, const Units& units, 
 }
 
 Duration read_duration(const std::string& text) {
-  constexpr std::int64_t kDay = 86'400'000;
-  const auto count = quantity(
-      text, {{"ms", 1}, {"s", 1000}, {"m", 60'000}, {"min", 60'000}, {"h", 3'600'000}, {"d", kDay}}, 1, 3650 * kDay);
+  const auto count = quantity(text, duration_units(), 1, 3650 * kDay);
   if (!count) {
     throw Fault("expected a duration with its unit, from 1ms to 3650d", "such as 250ms, 30s, 5m, 2h or 7d");
   }
@@ -31,9 +29,7 @@ Duration read_duration(const std::string& text) {
 }
 
 std::size_t read_size(const std::string& text) {
-  const Units units{{"b", 1},         {"kb", 1000},     {"mb", 1'000'000}, {"gb", 1'000'000'000},
-                    {"kib", 1 << 10}, {"mib", 1 << 20}, {"gib", 1 << 30}};
-  const auto count = quantity(text, units, 0, std::int64_t{1} << 50);
+  const auto count = quantity(text, size_units(), 0, std::int64_t{1} << 50);
   if (!count) {
     throw Fault("expected a size with its unit", "such as 512KiB, 64MiB or 2GiB");
   }
@@ -88,6 +84,15 @@ std::string read_choice(const std::string& text, const std::vector<std::string>&
 }
 
 }  // namespace
+
+Units duration_units() {
+  return {{"ms", 1}, {"s", 1000}, {"m", 60'000}, {"min", 60'000}, {"h", 3'600'000}, {"d", kDay}};
+}
+
+Units size_units() {
+  return {{"b", 1},         {"kb", 1000},     {"mb", 1'000'000}, {"gb", 1'000'000'000},
+                    {"kib", 1 << 10}, {"mib", 1 << 20}, {"gib", 1 << 30}};
+}
 
 std::any read_scalar(const OptionSpec& spec, const std::string& text) {
   switch (spec.type) {

@@ -111,7 +111,7 @@ SharedSteps Reader::shared_steps(const Node& name_node, const Node* arguments) {
                                            arguments == nullptr ? none : *arguments, shared.arguments));
   const Restore in_use(shared_in_use_, chain);
   shared.steps = file->is_list() ? steps(*file, false)
-                                 : options(*file, shared_file_options()).find<Steps>("steps").value_or(Steps());
+                                 : options(*file, shared_file_options(), free_keys(*file)).find<Steps>("steps").value_or(Steps());
   return shared;
 }
 

@@ -29,10 +29,10 @@ std::string read_named(const fs::path& path) {
 
 }  // namespace
 
-std::map<std::string, fs::path> Workspace::yaml_files(const std::string& folder) const {
+std::map<std::string, fs::path> yaml_files_in(const fs::path& folder) {
   std::map<std::string, fs::path> files;
   std::error_code error;
-  for (const auto& entry : fs::directory_iterator(root_ / folder, error)) {
+  for (const auto& entry : fs::directory_iterator(folder, error)) {
     const fs::path& path = entry.path();
     const std::string extension = ascii_lower(path.extension().string());
     const bool wanted = (extension == ".yaml" || extension == ".yml") && !path.filename().string().starts_with('.');
@@ -41,7 +41,7 @@ std::map<std::string, fs::path> Workspace::yaml_files(const std::string& folder)
     }
   }
   if (error && error != std::errc::no_such_file_or_directory) {
-    throw Fault(fmt::format("cannot read {}: {}", (root_ / folder).string(), error.message()));
+    throw Fault(fmt::format("cannot read {}: {}", folder.string(), error.message()));
   }
   return files;
 }
@@ -103,13 +103,18 @@ void Workspace::use_environment(const std::string& name) {
   }
 }
 
+std::string Workspace::how_to_set() const {
+  if (stand_ins) {
+    return "give it a value under `env:` in the test file";
+  }
+  return environment_name_.empty() ? "set it in the process, or in a file of environments/ that --env names"
+                                   : fmt::format("set it in the process, or in environments/{}.yaml", environment_name_);
+}
+
 std::string Workspace::environment(const std::string& name) {
-  auto value = process_(name);
+  auto value = stand_ins && stand_ins->variables.contains(name) ? stand_ins->variables.at(name) : process_(name);
   if (!value && !variables_.contains(name)) {
-    throw Fault(fmt::format("env.{} is not set", name),
-                environment_name_.empty()
-                    ? "set it in the process, or in a file of environments/ that --env names"
-                    : fmt::format("set it in the process, or in environments/{}.yaml", environment_name_));
+    throw Fault(fmt::format("env.{} is not set", name), how_to_set());
   }
   std::string text = value ? std::move(*value) : variables_.at(name);
   if (!is_utf8(text)) {
@@ -122,6 +127,12 @@ std::string Workspace::environment(const std::string& name) {
 std::string Workspace::secret(const std::string& name) {
   if (name.empty() || name.starts_with('.') || name.find('/') != std::string::npos) {
     throw Fault("a secret's name must be a plain file name");
+  }
+  if (stand_ins && !stand_ins->secrets.contains(name)) {
+    throw Fault("tests read no real secrets", fmt::format("give `{}` a value under `secrets:` in the test file", name));
+  }
+  if (stand_ins) {
+    return stand_ins->secrets.at(name);
   }
   const auto credentials = process_("CREDENTIALS_DIRECTORY");
   const bool from_systemd = credentials && fs::exists(fs::path(*credentials) / name);

@@ -15,6 +15,18 @@ namespace levity::config {
 /// Gives a variable of the process.
 using ProcessEnvironment = std::function<std::optional<std::string>(const std::string& name)>;
 
+/// What a test gives in place of the machine's own.
+struct StandIns {
+  /// These come before the process's variables.
+  std::map<std::string, std::string> variables = {};
+  /// No other secret is read, because a test's report shows what it finds.
+  std::map<std::string, std::string> secrets = {};
+  Zone zone = Zone(std::chrono::minutes(0));
+};
+
+/// By name without the extension. Throws Fault if two share one.
+std::map<std::string, std::filesystem::path> yaml_files_in(const std::filesystem::path& folder);
+
 /// A configuration's folder: its files, its environment and its secrets.
 class Workspace {
  public:
@@ -24,8 +36,8 @@ class Workspace {
   const std::filesystem::path& root() const { return root_; }
   Diagnostics& diagnostics() { return diagnostics_; }
 
-  /// The YAML files of a folder under the root, by name without the extension. Throws Fault if two share one.
-  std::map<std::string, std::filesystem::path> yaml_files(const std::string& folder) const;
+  /// Of a folder under the root.
+  std::map<std::string, std::filesystem::path> yaml_files(const std::string& folder) const { return yaml_files_in(root_ / folder); }
 
   /// These four throw Fault.
   std::optional<Node> read_yaml(const std::filesystem::path& path, bool secret = false);
@@ -41,8 +53,11 @@ class Workspace {
 
   /// A hash of every file and variable that has been read. Set it back to start afresh from an earlier point.
   ConfigVersion version = 0;
+  std::optional<StandIns> stand_ins;
 
  private:
+  std::string how_to_set() const;
+
   std::filesystem::path root_;
   ProcessEnvironment process_;
   Diagnostics& diagnostics_;

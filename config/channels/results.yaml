@@ -9,7 +9,8 @@ steps:
   - each:
       of: OBX
       steps:
-        - map:
+        - name: loinc
+          map:
             field: OBX-3.1
             into: OBX-3.4
             table: tables/lab-codes.csv

@@ -2,19 +2,32 @@
 
 #include "service/loading.hpp"
 #include "service/terminal.hpp"
+#include "service/testing/suite.hpp"
+#include "service/testing/wording.hpp"
 
 namespace levity::cli {
 namespace {
 
+/// Returns how many channels and tests there are, in words.
+std::string load_all(const config::LoadRequest& request, const Registry& registry, config::Diagnostics& diagnostics) {
+  const bool only_tests = config::is_test_file(request.path);
+  const std::size_t channels = only_tests ? 1 : config::load(request, registry, diagnostics).channels.size();
+  std::size_t tests = 0;
+  for (const config::TestFile& file : config::find_tests(request.path)) {
+    tests += read_suite(file, request, registry, diagnostics).cases.size();
+  }
+  return counted(channels, "channel") + (tests == 0 ? "" : ", " + counted(tests, "test"));
+}
+
 int check(const Arguments& arguments, const Registry& registry) {
   const std::string path = arguments.one("CONFIG");
+  config::Diagnostics diagnostics;
+  const std::string contents = load_all(load_request(path, arguments), registry, diagnostics);
   if (!arguments.has("--json")) {
-    const std::size_t channels = load_configuration(path, arguments, registry).channels.size();
-    print(fmt::format("{}: {} channel{}, no errors\n", path, channels, channels == 1 ? "" : "s"));
+    show_diagnostics(diagnostics);
+    print(fmt::format("{}: {}, no errors\n", path, contents));
     return kSuccess;
   }
-  config::Diagnostics diagnostics;
-  load_quietly(path, arguments, registry, diagnostics);
   for (const config::Diagnostic& each : diagnostics.sorted()) {
     print(fmt::format(R"({{"file":{},"line":{},"column":{},"severity":"{}","cause":{},"fix":{}}})"
                       "\n",
@@ -29,8 +42,8 @@ int check(const Arguments& arguments, const Registry& registry) {
 
 Command check_command() {
   return {"check",
-          "Report every fault in a configuration, with its place and a likely fix.",
-          {{"CONFIG", "A configuration's folder, or one channel's file."},
+          "Report every fault in a configuration and its tests, with its place and a likely fix.",
+          {{"CONFIG", "A configuration's folder, one channel's file, or one test file."},
            environment_parameter(),
            {"--json", "One object per fault per line."}},
           check};

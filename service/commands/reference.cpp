@@ -8,6 +8,7 @@
 #include "engine/support/text.hpp"
 #include "service/command.hpp"
 #include "service/terminal.hpp"
+#include "service/testing/specs.hpp"
 
 namespace levity::cli {
 namespace {
@@ -103,6 +104,17 @@ std::string command_sections(const std::vector<Command>& commands, const std::st
   return page;
 }
 
+std::string test_sections() {
+  const std::vector<std::pair<std::string, std::vector<OptionSpec>>> sections{
+      {"A test file", suite_options()}, {"A test", case_options()}, {"An input", input_options()},
+      {"A mock", mock_options()}, {"An expectation", expectation_options()}, {"An output", content_options()}};
+  std::string page;
+  for (const auto& [title, specs] : sections) {
+    page += fmt::format("\n## {}\n\n{}", title, option_table(specs));
+  }
+  return page;
+}
+
 std::map<std::string, std::string> pages(const Registry& registry) {
   return {
       {"options", fmt::format("# Options\n\n## levity.yaml\n\n{}\n## A channel\n\n{}\n## Every destination\n\n{}",
@@ -122,6 +134,7 @@ std::map<std::string, std::string> pages(const Registry& registry) {
        "# Functions\n\nAn argument with `?` may be left out, and one with `...` may repeat. A function marked ° gives "
        "back a first\nargument that is missing, empty or null as it is.\n" +
            function_sections()},
+      {"tests", "# Test files\n\n[Testing](../testing.md) explains them.\n" + test_sections()},
       {"commands",
        "# Commands\n\nResults go to standard output, and all else to standard error. The exit status is 0 for success, "
        "1 for\nfailure and 2 for wrong usage.\n" +
@@ -146,7 +159,7 @@ int reference(const Arguments& arguments, const Registry& registry) {
 Command reference_command() {
   return {"reference",
           "Print a reference page, in Markdown.",
-          {{"TOPIC", "options, formats, sources, steps, destinations, functions or commands."}},
+          {{"TOPIC", "options, formats, sources, steps, destinations, functions, tests or commands."}},
           reference};
 }
 

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "channels/pipeline.hpp"
+#include "channels/trial.hpp"
 #include "engine/support/text.hpp"
 #include "service/inputs.hpp"
 #include "service/loading.hpp"
@@ -13,47 +13,25 @@
 namespace levity::cli {
 namespace {
 
-using Remembered = std::map<std::string, std::string>;
-
-/// Lets `dedupe` work across the messages of one invocation.
-class TrialMemory final : public Memory {
+/// Shows what a channel makes of each message.
+class Demonstration {
  public:
-  explicit TrialMemory(Remembered& entries) : entries_(entries) {}
-
-  std::optional<std::string> recall(const std::string& key) override {
-    return entries_.contains(key) ? std::optional(entries_.at(key)) : std::nullopt;
-  }
-  void remember(std::string key, std::string value, Time /*until*/) override {
-    added_[std::move(key)] = std::move(value);
-  }
-  void keep() { entries_.merge(added_); }
-
- private:
-  Remembered& entries_;
-  Remembered added_;
-};
-
-class Trial {
- public:
-  Trial(const ChannelDefinition& channel, const Arguments& arguments)
-      : channel_(channel), only_(arguments.one("--destination")), traces_(arguments.has("--trace")) {}
+  Demonstration(const ChannelDefinition& channel, const Arguments& arguments)
+      : channel_(channel), trial_(channel), only_(arguments.one("--destination")), traces_(arguments.has("--trace")) {}
 
   void run(const Input& input) {
     parse_input(input, channel_.charsets);
     Tracer tracer(input.place(), traces_);
-    const Pipeline pipeline(channel_, input.received, 0, &tracer);
     tracer.begin("channel " + channel_.name);
-    TrialMemory memory(remembered_[""]);
-    const Pipeline::Result result = pipeline.run_channel(memory);
-    memory.keep();
-    if (result.messages.empty() || channel_.destinations.empty()) {
-      show(input, channel_.name, result);
+    const std::vector<Ending> endings = trial_.run_channel(input.received, tracer);
+    if (endings.front().kind != Ending::Kind::kDelivered || channel_.destinations.empty()) {
+      show(input, "", endings);
       return;
     }
     for (const DestinationDefinition& destination : channel_.destinations) {
       if (only_.empty() ? destination.enabled : destination.name == only_) {
         tracer.begin("destination " + destination.name);
-        run_destination(input, pipeline, destination, result.messages);
+        show(input, destination.name, trial_.run_destination(destination, input.received, endings, tracer));
       }
     }
   }
@@ -61,30 +39,19 @@ class Trial {
   bool failed() const { return failed_; }
 
  private:
-  void run_destination(const Input& input, const Pipeline& pipeline, const DestinationDefinition& destination,
-                       const std::vector<Message>& inputs) {
-    TrialMemory memory(remembered_[destination.name]);
-    for (std::uint32_t index = 0; index < inputs.size(); ++index) {
-      try {
-        show(input, destination.name, pipeline.run_destination(destination, inputs[index].copy(), index, memory));
-        memory.keep();
-      } catch (const Fault& fault) {
-        tell(fmt::format("{}: error: {}: ", input.place(), destination.name), fault.describe());
+  /// `destination` is empty for the channel's own steps.
+  void show(const Input& input, const std::string& destination, const std::vector<Ending>& endings) {
+    const std::string title = fmt::format("# {} -> {}", input.place(), destination.empty() ? channel_.name : destination);
+    for (const Ending& ending : endings) {
+      if (ending.kind == Ending::Kind::kFailed) {
+        tell(input.place() + ": error: " + (destination.empty() ? "" : destination + ": "), ending.cause);
         failed_ = true;
-      }
-    }
-  }
-
-  void show(const Input& input, const std::string& name, const Pipeline::Result& result) const {
-    if (result.messages.empty() && only_.empty()) {
-      print(fmt::format("# {} -> {}: filtered by {}\n\n", input.place(), name, result.dropped_by));
-    } else if (result.messages.empty()) {
-      tell(input.place() + ": filtered by ", result.dropped_by);
-    }
-    for (const Message& message : result.messages) {
-      const Bytes bytes = message.document->bytes();
-      if (only_.empty()) {
-        print(fmt::format("# {} -> {}\n{}\n", input.place(), name, as_lines(*bytes)));
+      } else if (ending.kind == Ending::Kind::kFiltered && only_.empty()) {
+        print(fmt::format("{}: filtered by {}\n\n", title, ending.cause));
+      } else if (ending.kind == Ending::Kind::kFiltered) {
+        tell(input.place() + ": filtered by ", ending.cause);
+      } else if (const Bytes bytes = ending.message.document->bytes(); only_.empty()) {
+        print(fmt::format("{}\n{}\n", title, as_lines(*bytes)));
       } else {
         print(::isatty(STDOUT_FILENO) != 0 ? as_lines(*bytes) : *bytes);
       }
@@ -92,9 +59,9 @@ class Trial {
   }
 
   const ChannelDefinition& channel_;
+  Trial trial_;
   std::string only_;
   bool traces_;
-  std::map<std::string, Remembered> remembered_;
   bool failed_ = false;
 };
 
@@ -110,11 +77,11 @@ int try_channel(const Arguments& arguments, const Registry& registry) {
       !wanted.empty() && std::ranges::count(names, wanted) == 0) {
     throw UsageError(fmt::format("there is no destination `{}`; {}", wanted, suggest(wanted, names)));
   }
-  Trial trial(channel, arguments);
+  Demonstration demonstration(channel, arguments);
   const int status = for_each_input(
       arguments, [&](const std::string&) { return channel.format; }, channel.charsets,
-      [&](const Input& input) { trial.run(input); });
-  return trial.failed() ? kFailure : status;
+      [&](const Input& input) { demonstration.run(input); });
+  return demonstration.failed() ? kFailure : status;
 }
 
 }  // namespace

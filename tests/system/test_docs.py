@@ -1,4 +1,5 @@
 """The manual and the example say what the program does."""
+import json
 import re
 import shlex
 import shutil
@@ -8,6 +9,7 @@ import pytest
 
 from harness import ROOT, levity
 from peers import unused_port, wait_until
+from schemas import kind_of, read_yaml, schema_errors
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
@@ -20,20 +22,45 @@ def copy_example(engine):
     shutil.copytree(ROOT / "config", engine.root, ignore=shutil.ignore_patterns("data", "out"))
 
 
+def write_block(engine, block):
+    """A block is the file that its first line names, or else a channel, a part of one, or steps."""
+    if named := re.match(r"# ([\w./-]+\.yaml)", block):
+        return engine.write(named[1], block)
+    text = "steps:\n" + textwrap.indent(block, "  ") if re.match(r"(#.*\n)*-", block) else block
+    return engine.write("channels/test.yaml", text) if re.search("^source:", text, re.M) else engine.channel(text)
+
+
+def user_of(engine, path):
+    """A channel whose loading reads the file."""
+    if kind_of(path) == "steps":
+        content = read_yaml(path)
+        arguments = dict.fromkeys(content.get("parameters", []) if isinstance(content, dict) else [], "X")
+        return engine.channel("steps: " + json.dumps([{"use": {"steps": path.stem, "with": arguments}}]))
+    return path if kind_of(path) == "channel" else engine.channel()
+
+
 @pytest.mark.parametrize("page", sorted((ROOT / "docs/reference").glob("*.md")), ids=lambda page: page.stem)
 def test_the_reference_is_what_the_declarations_give(page):
     assert page.read_text() == levity("reference", page.stem).out, "run scripts/reference"
 
 
-def test_every_yaml_block_loads(engine):
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "yaml")], ids=lambda page: page.name)
+def test_every_yaml_block_loads_fits_its_schema_and_passes_if_it_is_a_test(engine, page):
     copy_example(engine)
-    checked = 0
-    for block in (block for page in PAGES for block in blocks(page, "yaml") if not block.startswith("#")):
-        text = "steps:\n" + textwrap.indent(block, "  ") if block.startswith("-") else block
-        path = engine.write("channels/test.yaml", text) if text.startswith("source:") else engine.channel(text)
-        assert levity("check", path).err == "", block
-        checked += 1
-    assert checked > 15
+    shutil.rmtree(engine.root / "channels")
+    shutil.copy(ROOT / "config/samples/result.hl7", engine.root)
+    environment = []
+    for block in blocks(page, "yaml"):
+        path = write_block(engine, block)
+        kind = kind_of(path)
+        assert schema_errors(path) == [], block
+        if kind == "environment":
+            environment = ["--env", path.stem]
+        if kind == "test":
+            assert levity("test", path).err == "", block
+        else:
+            variables = {name: "127.0.0.1:6662" for name in re.findall(r"env\.(\w+)", block)}
+            assert levity("check", user_of(engine, path), *environment, env=variables).err == "", block
 
 
 def test_every_link_leads_somewhere():
@@ -47,19 +74,38 @@ def test_every_link_leads_somewhere():
 
 def test_the_tutorials_commands_print_what_it_shows(engine):
     tutorial = ROOT / "docs/tutorial.md"
-    engine.write("channels/abnormal.yaml", blocks(tutorial, "yaml")[0])
+    engine.root.mkdir()
     shutil.copy(ROOT / "config/samples/result.hl7", engine.root)
-    steps = "".join(blocks(tutorial, "console")).split("$ levity ")[1:]
-    assert steps
-    for command, _, shown in (step.partition("\n") for step in steps):
-        assert levity(*shlex.split(command), cwd=engine.root).out.strip() == shown.strip()
+    found = re.findall("^```(yaml|console)\n(.*?)^```", tutorial.read_text(), re.M | re.S)
+    assert {language for language, _ in found} == {"yaml", "console"}
+    for language, block in found:
+        if language == "yaml":
+            write_block(engine, block)
+        for command, _, shown in (step.partition("\n") for step in block.split("$ levity ")[1:]):
+            assert levity(*shlex.split(command), cwd=engine.root).out.strip() == shown.strip()
+
+
+def test_every_example_has_tests_and_they_pass():
+    results = [json.loads(line) for line in levity("test", "config", "--json", cwd=ROOT).out.splitlines()]
+
+    channels = {path.stem for path in (ROOT / "config/channels").iterdir() if kind_of(path) == "channel"}
+    assert {result["file"].split("/")[-1].split(".")[0] for result in results} == channels
+    assert levity("check", ROOT / "config").err == ""
+
+
+def test_the_examples_listen_on_loopback_and_apart():
+    addresses = [address for path in (ROOT / "config/channels").iterdir()
+                 for address in re.findall("listen: (.*)", path.read_text())]
+    assert len(set(addresses)) == len(addresses)
+    assert {address.split(":")[0] for address in addresses} == {"127.0.0.1"}
 
 
 def test_the_example_delivers_its_sample(engine):
     copy_example(engine)
     ehr = str(unused_port())
     for path in (engine.root / "channels").iterdir():
-        path.write_text(path.read_text().replace("6661", "0").replace("6662", ehr))
+        text = re.sub(r"(?<=127\.0\.0\.1:)\d+", lambda port: ehr if port[0] == "6662" else "0", path.read_text())
+        path.write_text(text)
     engine.start()
 
     reply = levity("send", f"mllp://127.0.0.1:{engine.port('results')}", ROOT / "config/samples/result.hl7").out
