@@ -2,6 +2,8 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
+#include <algorithm>
+
 #include "engine/support/file.hpp"
 #include "engine/support/text.hpp"
 #include "service/loading.hpp"
@@ -11,6 +13,21 @@
 
 namespace levity::cli {
 namespace {
+
+/// Gives the lines of places in one file. Place::line would read the file again for each.
+class LineIndex {
+ public:
+  std::size_t line_of(const config::Place& place) {
+    if (starts_.empty()) {
+      const std::string& text = place.file->text;
+      for_each_piece(text, '\n', [&](std::string_view line) { starts_.push_back(line.begin() - text.data()); });
+    }
+    return std::ranges::upper_bound(starts_, place.offset) - starts_.begin();
+  }
+
+ private:
+  std::vector<std::size_t> starts_;
+};
 
 /// Shows them all, and returns the errors.
 Lines show_errors(const config::Diagnostics& diagnostics) {
@@ -30,13 +47,15 @@ FileResult run_file(const config::TestFile& file, const Arguments& arguments, co
   const Suite suite = read_suite(file, load_request(file.path, arguments), registry, diagnostics);
   FileResult result{printable(file.path.string()), {}, show_errors(diagnostics)};
   const std::string wanted = ascii_lower(arguments.one("--filter"));
+  LineIndex lines;
   for (const Case& test : suite.cases) {
     if (!result.errors.empty() || ascii_lower(test.name).find(wanted) == std::string::npos) {
       continue;
     }
     Lines failure;
     for (const Problem& problem : judge(test, suite.channel, registry)) {
-      add_section(failure, fmt::format("{}:{}: {}", result.file, problem.place.line(), problem.subject), problem.lines);
+      add_section(failure, fmt::format("{}:{}: {}", result.file, lines.line_of(problem.place), problem.subject),
+                  problem.lines);
     }
     result.tests.push_back({printable(test.name), std::move(failure)});
   }

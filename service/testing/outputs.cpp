@@ -21,12 +21,20 @@ TextPairs leaves_of(std::unique_ptr<Document> document) {
   return Snapshot::of(message).leaves;
 }
 
-Lines field_differences(const TextPairs& expected, const TextPairs& actual) {
+/// With its name, if it has one.
+std::string title_of(const std::string& path, const Snapshot& one, const Snapshot& other) {
+  const auto& names = one.names.contains(path) ? one.names : other.names;
+  return names.contains(path) ? path + "  # " + names.at(path) : path;
+}
+
+Lines field_differences(const Snapshot& wanted_message, const Snapshot& found_message) {
+  const TextPairs& expected = wanted_message.leaves;
+  const TextPairs& actual = found_message.leaves;
   Lines lines;
   std::size_t count = 0;
   const auto add = [&](const std::string& path, std::string_view wanted, std::string_view found) {
     if (wanted != found && ++count <= kMostFieldsShown) {
-      add_section(lines, path, contrast(wanted, found));
+      add_section(lines, title_of(path, wanted_message, found_message), contrast(wanted, found));
     }
   };
   if (expected == actual) {
@@ -171,7 +179,7 @@ Lines OutputComparison::differences(std::size_t index, Document& actual, Run& ru
   Message found = read(actual.bytes(), run);
   const std::vector<std::string> wanted_lines = lines_of(*wanted.document);
   const std::vector<std::string> found_lines = lines_of(*found.document);
-  const Lines fields = field_differences(Snapshot::of(wanted).leaves, Snapshot::of(found).leaves);
+  const Lines fields = field_differences(Snapshot::of(wanted), Snapshot::of(found));
   return fields.empty() ? line_difference(wanted_lines, found_lines) : fields;
 }
 

@@ -101,7 +101,7 @@ def test_a_failure_at_another_destination_is_not_passed_over(run):
 
 
 @pytest.mark.parametrize("channel, given, expected, shown", [
-    ("", RESULT, RESULT.replace("Ada", "Eve"), "PID-5.2\n"),
+    ("", RESULT, RESULT.replace("Ada", "Eve"), "PID-5.2  # Patient Name"),
     ("", RESULT, RESULT.replace("Ada", "Ada||"), "line 2 differs"),
     ("", RESULT, RESULT + "NTE\n", "got       no such line"),
     ("", f"{HEADER}\nPID|1\nPV1|1", f"{HEADER}\nPV1|1\nPID|1", "line 2 differs"),
