@@ -1,7 +1,6 @@
 #include "service/inputs.hpp"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -40,8 +39,8 @@ bool read_messages(const std::string& name, const Format& format, const CharsetR
     input.received.id = ++id;
     input.received.content = share(std::string(record.content));
     meta.resize(own);
-    meta[1].second = fmt::format_int(++row).c_str();
-    meta[2].second = fmt::format_int(record.line).c_str();
+    meta[1].second = std::to_string(++row);
+    meta[2].second = std::to_string(record.line);
     meta.insert(meta.end(), record.meta.begin(), record.meta.end());
     try {
       if (!record.flaw.empty()) {

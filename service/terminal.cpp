@@ -61,9 +61,9 @@ void tell(std::string_view prefix, std::string_view line) {
 }
 
 std::string one_line(std::string_view text) {
-  std::string line;
-  line.reserve(text.size());
-  for (const char c : text) {
+  const auto* first_control = std::ranges::find_if(text, [](unsigned char c) { return c < ' '; });
+  std::string line(text.begin(), first_control);
+  for (const char c : std::string_view(first_control, text.end())) {
     if (c == '\n' || c == '\r') {
       line += c == '\n' ? "\\n" : "\\r";
     } else if (static_cast<unsigned char>(c) < ' ' && c != '\t') {

@@ -5,7 +5,6 @@
 
 #include "engine/fault.hpp"
 #include "engine/support/bytes.hpp"
-#include "engine/support/scan.hpp"
 #include "engine/support/text.hpp"
 #include "parsers/text/lines.hpp"
 
@@ -47,7 +46,7 @@ class Tokeniser {
   }
 
  private:
-  bool ends_cell(char c) const { return c == dialect_.separator || c == '\n' || c == '\r'; }
+  bool ends_cell(char c) const { return c == dialect_.separator || (c <= '\r' && (c == '\n' || c == '\r')); }
 
   std::size_t past_spaces(std::size_t at) const {
     while (at < text_.size() && text_[at] == ' ' && dialect_.separator != ' ') {
@@ -58,9 +57,12 @@ class Tokeniser {
 
   /// These two add a cell and return where it ends, or kNowhere if that takes more text.
   std::size_t take_plain(std::size_t start) {
-    const char* end = find_any(text_.substr(start), dialect_.separator, '\n', '\r');
+    const char* end = text_.begin() + start;
+    while (end != text_.end() && !ends_cell(*end)) {
+      ++end;
+    }
     const std::string_view raw(text_.begin() + start, end);
-    row_.cells.push_back({raw, raw});
+    row_.cells.emplace_back(raw, raw);
     return start + raw.size();
   }
 

@@ -63,11 +63,12 @@ Node* Tree::children(Node& node) {
     return node.first;
   }
   const std::string_view text = node.text;
+  const bool has_escapes = node.is_object() && text.find('\\') != std::string_view::npos;
   for (std::size_t start = 1, at = json::skip_space(text, 1); at + 1 < text.size();) {
     std::string_view name;
     if (node.is_object()) {
       const std::string_view quoted = text.substr(at, json::end_of_value(text, at) - at);
-      const bool escaped = std::ranges::find(quoted, '\\') != quoted.end();
+      const bool escaped = has_escapes && quoted.find('\\') != std::string_view::npos;
       name = escaped ? keep(json::decode_string(quoted)) : quoted.substr(1, quoted.size() - 2);
       at = json::skip_space(text, json::skip_space(text, at + quoted.size()) + 1);
     }

@@ -8,7 +8,6 @@
 #include <limits>
 
 #include "engine/fault.hpp"
-#include "engine/support/scan.hpp"
 #include "engine/support/text.hpp"
 
 namespace levity::json {
@@ -62,16 +61,33 @@ std::string cause_of(const boost::json::error_code& code, std::string_view befor
   return rest.starts_with('/') ? "it has no comments" : "this cannot stand here";
 }
 
-std::size_t end_of_string(std::string_view text, std::size_t at) {
-  while (++at < text.size()) {
-    at = static_cast<std::size_t>(find_any(text.substr(at), '"', '\\') - text.begin());
-    if (at < text.size() && text[at] == '"') {
-      return at + 1;
+/// These two give what is just past the end, or nullptr.
+const char* end_of_string(const char* next, const char* end) {
+  for (++next; next != end; ++next) {
+    if (*next == '"') {
+      return next + 1;
     }
-    ++at;
+    if (*next == '\\' && ++next == end) {
+      break;
+    }
   }
-  return kNowhere;
+  return nullptr;
 }
+
+const char* end_of_brackets(const char* next, const char* end) {
+  for (std::size_t depth = 0; next != nullptr && next != end;) {
+    const char c = *next;
+    next = c == '"' ? end_of_string(next, end) : next + 1;
+    if (c == '{' || c == '[') {
+      ++depth;
+    } else if ((c == '}' || c == ']') && --depth == 0) {
+      return next;
+    }
+  }
+  return nullptr;
+}
+
+bool ends_word(char c) { return c == ',' || c == '}' || c == ']' || c == '{' || c == '[' || is_space(c); }
 
 void new_line(std::string& out, std::size_t indent, std::size_t depth) {
   if (indent > 0) {
@@ -98,23 +114,15 @@ void validate(std::string_view text) {
 }
 
 std::size_t end_of_value(std::string_view text, std::size_t at) {
-  if (text[at] == '"') {
-    return end_of_string(text, at);
+  const char* next = &text[at];
+  if (*next == '"') {
+    next = end_of_string(next, text.end());
+  } else if (*next == '{' || *next == '[') {
+    next = end_of_brackets(next, text.end());
+  } else {
+    next = std::find_if(next + 1, text.end(), ends_word);
   }
-  if (text[at] != '{' && text[at] != '[') {
-    const auto ends = [](char c) { return c == ',' || c == '}' || c == ']' || c == '{' || c == '[' || is_space(c); };
-    return static_cast<std::size_t>(std::find_if(text.begin() + at + 1, text.end(), ends) - text.begin());
-  }
-  for (std::size_t depth = 0; at < text.size();) {
-    const char c = text[at];
-    at = c == '"' ? end_of_string(text, at) : at + 1;
-    if (c == '{' || c == '[') {
-      ++depth;
-    } else if ((c == '}' || c == ']') && --depth == 0) {
-      return at;
-    }
-  }
-  return kNowhere;
+  return next == nullptr ? kNowhere : static_cast<std::size_t>(next - text.begin());
 }
 
 std::string decode_string(std::string_view quoted) {
