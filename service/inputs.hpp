@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
@@ -34,10 +35,13 @@ CharsetRules charsets_from(const Arguments& arguments);
 FormatChoice formats_from(const Arguments& arguments, const Registry& registry,
                           const std::string& format_flag = "--format");
 
+/// Visits that only print and tell, and share nothing that changes, can run side by side. Their output keeps its order.
+enum class Visits : std::uint8_t { kInTurn, kIndependent };
+
 /// Calls `visit` with each message of each FILE, which is read as it goes. A Fault, of a file or from `visit`, is shown
 /// with its place, and the rest goes on. Returns the exit status.
 int for_each_input(const Arguments& arguments, const FormatChoice& formats, const CharsetRules& charsets,
-                   FunctionRef<void(const Input&)> visit);
+                   FunctionRef<void(const Input&)> visit, Visits visits = Visits::kInTurn);
 
 /// Parses a message, and shows what is odd about it.
 std::unique_ptr<Document> parse_input(const Input& input, const CharsetRules& charsets);

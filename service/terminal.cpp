@@ -9,10 +9,13 @@
 #include <utility>
 
 #include "engine/support/file.hpp"
+#include "engine/support/restore.hpp"
 #include "engine/support/text.hpp"
 
 namespace levity::cli {
 namespace {
+
+thread_local Transcript* recording = nullptr;
 
 class ThinnedLog {
  public:
@@ -48,7 +51,25 @@ class ThinnedLog {
 
 }  // namespace
 
+Transcript::Transcript(FunctionRef<void()> work) {
+  const Restore outer(recording, this);
+  work();
+}
+
+void Transcript::show() const {
+  for (const Passage& passage : passages_) {
+    print(passage.printed);
+    if (passage.told) {
+      tell("", *passage.told);
+    }
+  }
+}
+
 void print(std::string_view bytes) {
+  if (recording != nullptr) {
+    recording->passages_.back().printed += bytes;
+    return;
+  }
   check_call(bytes.empty() || ::fwrite_unlocked(bytes.data(), bytes.size(), 1, stdout) == 1 ? 0 : -1,
              "cannot write the results");
 }
@@ -56,6 +77,11 @@ void print(std::string_view bytes) {
 void flush_results() { check_call(std::fflush(stdout), "cannot write the results"); }
 
 void tell(std::string_view prefix, std::string_view line) {
+  if (recording != nullptr) {
+    recording->passages_.back().told = std::string(prefix).append(line);
+    recording->passages_.emplace_back();
+    return;
+  }
   std::fflush(stdout);
   fmt::print(stderr, "{}{}\n", prefix, line);
 }

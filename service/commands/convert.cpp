@@ -17,12 +17,13 @@ class Output {
   explicit Output(const Format& format) : format_(format) {}
 
   void add(Document& document) {
-    heading_ = document.heading(heading_);
-    if (heading_.empty()) {
+    std::string heading = document.heading(heading_);
+    if (heading.empty()) {
       const std::string entry = document.entry(heading_);
       print(for_person_ ? as_lines(entry) : entry);
       return;
     }
+    heading_ = std::move(heading);
     if (!held_) {
       held_.reset(std::tmpfile());
     }
@@ -63,9 +64,11 @@ int convert_files(const Arguments& arguments, const Registry& registry) {
   const FormatPtr to = format_from(arguments.one("--to"), arguments.all("--to-option"), registry);
   const CharsetRules charsets = charsets_from(arguments);
   Output output(*to);
-  const int status =
-      for_each_input(arguments, formats_from(arguments, registry, "--from"), charsets,
-                     [&](const Input& input) { output.add(*convert(*parse_input(input, charsets), *to)); });
+  // JSON has no heading, so nothing is held for it.
+  const int status = for_each_input(
+      arguments, formats_from(arguments, registry, "--from"), charsets,
+      [&](const Input& input) { output.add(*convert(*parse_input(input, charsets), *to)); },
+      to->name() == "json" ? Visits::kIndependent : Visits::kInTurn);
   output.finish();
   return status;
 }

@@ -27,13 +27,16 @@ int get(const Arguments& arguments, const Registry& registry) {
   const CharsetRules charsets = charsets_from(arguments);
   const bool json = arguments.has("--json");
   const Zone zone;
-  return for_each_input(arguments, formats_from(arguments, registry), charsets, [&](const Input& input) {
-    Message message{input.format.parse(input.received.content, charsets)};
-    Run run{input.received, zone};
-    const Value value = expression({message, run});
-    const bool structured = json || value.is<Value::List>() || value.is<Value::Object>() || value.is<Value::Null>();
-    print((structured ? value.json() : one_line(value.text())) + '\n');
-  });
+  return for_each_input(
+      arguments, formats_from(arguments, registry), charsets,
+      [&](const Input& input) {
+        Message message{input.format.parse(input.received.content, charsets)};
+        Run run{input.received, zone};
+        const Value value = expression({message, run});
+        const bool structured = json || value.is<Value::List>() || value.is<Value::Object>() || value.is<Value::Null>();
+        print((structured ? value.json() : one_line(value.text())) + '\n');
+      },
+      Visits::kIndependent);
 }
 
 }  // namespace

@@ -36,6 +36,16 @@ def test_a_bad_row_is_named_and_the_rest_goes_on(tmp_path):
     assert "rows.csv: warning: line 3 is taken as the header" in result.err
 
 
+def test_a_large_file_keeps_its_order_and_its_line_numbers(tmp_path):
+    rows = [f"{number},{'x' * 200}" if number % 1000 else "short" for number in range(2, 6000)]
+    (tmp_path / "rows.csv").write_text("line,rest\n" + "\n".join(rows))
+    result = levity("get", "${$.line} ${meta.line}", tmp_path / "rows.csv", status=1)
+    assert result.out.splitlines() == [f"{number} {number}" for number in range(2, 6000) if number % 1000]
+    assert re.findall(r":(\d+): error", result.err) == ["1000", "2000", "3000", "4000", "5000"]
+    lines = levity("convert", "--to", "json", tmp_path / "rows.csv", status=1).out.splitlines()
+    assert [json.loads(line)["line"] for line in lines] == result.out.split()[::2]
+
+
 def test_options_are_given_and_checked_on_the_command_line():
     options = ["--format", "fixed", "--option", "columns=[{name: a, width: 2}, {name: b c, width: 2}]", "-"]
     assert levity("fields", "--json", *options, stdin=b"1 23\n").out == '{"$.a":"1","$[\\"b c\\"]":"23"}\n'
