@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 #include <set>
 
 #include "parsers/hl7/dictionary.hpp"
@@ -81,8 +82,9 @@ std::optional<Fault> doubt_about(const Selector& path) {
   const Numbers numbers{path.field, path.component, path.subcomponent};
   const auto versions = Dictionary::versions();
   std::optional<Reach> furthest;
-  for (auto version = versions.rbegin(); version != versions.rend(); ++version) {
-    const Dictionary& dictionary = Dictionary::nearest(*version);
+  // The latest version has the most, so the others are seldom unpacked.
+  for (const std::string_view version : std::views::reverse(versions)) {
+    const Dictionary& dictionary = Dictionary::nearest(version);
     if (const Definition* segment = dictionary.segment(name)) {
       const auto reach = reach_in(dictionary, *segment, numbers);
       if (!reach || (reach->level == 0 && segment->open_ended())) {

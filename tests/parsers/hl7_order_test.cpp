@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <random>
+#include <ranges>
 #include <vector>
 
 #include "parsers/hl7/order.hpp"
@@ -30,9 +31,9 @@ std::vector<Departure> departures(const Element& structure, const std::vector<Na
 
 /// Takes out what is out of place, and puts in what is missing.
 std::vector<Name> mended(std::vector<Name> names, const std::vector<Departure>& found) {
-  for (auto each = found.rbegin(); each != found.rend(); ++each) {
-    const auto at = names.begin() + static_cast<std::ptrdiff_t>(each->index);
-    each->missing == kNoName ? names.erase(at) : names.insert(at, each->missing);
+  for (const Departure& each : std::views::reverse(found)) {
+    const auto at = names.begin() + static_cast<std::ptrdiff_t>(each.index);
+    each.missing == kNoName ? names.erase(at) : names.insert(at, each.missing);
   }
   return names;
 }
