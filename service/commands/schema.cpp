@@ -140,12 +140,12 @@ Members option_members(const std::vector<OptionSpec>& specs, const OwnOptions& o
 
 /// What may follow a component's key.
 Json component_schema(const ComponentSpec& spec) {
-  const Json options = object(option_members(spec.options));
+  Json options = object(option_members(spec.options));
   const auto shorthand = std::ranges::find(spec.options, spec.shorthand, &OptionSpec::name);
   if (shorthand == spec.options.end()) {
     return options;
   }
-  const Json value = type_schema(*shorthand);
+  Json value = type_schema(*shorthand);
   if (shorthand->type == OptionType::kAssignments) {
     return value;
   }
