@@ -6,6 +6,7 @@
 #include "parsers/hl7/format.hpp"
 #include "parsers/json/format.hpp"
 #include "parsers/text/format.hpp"
+#include "parsers/xml/format.hpp"
 #include "transformers/transformers.hpp"
 
 namespace levity {
@@ -13,7 +14,7 @@ namespace levity {
 Registry all_components() {
   Registry registry;
   registry.formats = {
-      hl7::component(),   json::component(),      csv::component(),
+      hl7::component(),   json::component(),      csv::component(),        xml::component(),
       fixed::component(), text::text_component(), text::bytes_component(),
   };
   registry.sources = {
@@ -27,6 +28,7 @@ Registry all_components() {
       transformers::split(),    transformers::build(registry.formats),
       transformers::use(),      transformers::dedupe(),
       transformers::convert(),  transformers::validate(),
+      transformers::xsd(),      transformers::xslt(),
   };
   registry.destinations = {
       adapters::mllp_destination(),

@@ -21,5 +21,7 @@ StepComponent convert();
 StepComponent use();
 StepComponent dedupe();
 StepComponent validate();
+StepComponent xsd();
+StepComponent xslt();
 
 }  // namespace levity::transformers
