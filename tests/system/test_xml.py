@@ -3,7 +3,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from harness import LEVITY, levity
+from harness import LEVITY, ROOT, levity
 from peers import message, wait_until
 
 
@@ -43,6 +43,24 @@ def test_several_messages_go_to_xml_and_back(tmp_path):
 
     assert levity("get", 'xpath("//MSH.10")', converted).out == "A\nB\n"
     assert levity("convert", "--to", "hl7", converted).out == levity("convert", "--to", "hl7", original).out
+
+
+def test_the_example_schema_and_stylesheet_make_an_order(engine):
+    for folder in "schemas", "xslt":
+        shutil.copytree(ROOT / "config" / folder, engine.root / folder)
+    channel = engine.channel("""
+        format: xml
+        steps:
+          - xsd: schemas/order.xsd
+          - xslt: {file: xslt/order-to-orm.xsl, parameters: {id: A1}, output: hl7}
+        destinations: {lab: {file: {path: 'out/${meta.id}'}}}
+        """)
+    order = b'<order mrn="007"><test>BMP</test></order>'
+
+    assert levity("try", channel, "-", "--destination", "lab", stdin=order).out.endswith(
+        "|A1|P|2.5.1\rPID|1||007\rORC|NW\rOBR|1|||BMP\r")
+    refused = levity("try", channel, "-", stdin=order.replace(b"BMP", b"B|P"), status=1)
+    assert "does not fit schemas/order.xsd at line 1" in refused.out + refused.err
 
 
 def test_the_module_is_found_where_it_is_installed(tmp_path):
