@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "engine/fault.hpp"
 #include "engine/support/text.hpp"
@@ -16,9 +17,9 @@ namespace levity::file {
 namespace {
 
 /// Joins a template's pieces, with each value escaped for its place.
-using Compose = FunctionRef<std::string(Pieces)>;
+using Compose = std::function<std::string(Pieces)>;
 
-std::string filled(const std::optional<Template>& text, const Context& context, Compose compose) {
+std::string filled(const std::optional<Template>& text, const Context& context, const Compose& compose) {
   std::string result;
   if (text) {
     text->fill(context, [&](Pieces pieces) { result = compose(pieces); });
@@ -129,7 +130,7 @@ class CsvComposer {
   bool row_is_open_ = false;
 };
 
-Envelope both(const Wrapping& wrapping, const Context& context, Compose compose) {
+Envelope both(const Wrapping& wrapping, const Context& context, const Compose& compose) {
   return {filled(wrapping.header, context, compose), filled(wrapping.trailer, context, compose)};
 }
 
