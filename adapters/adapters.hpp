@@ -6,6 +6,6 @@ namespace levity::adapters {
 
 SourceComponent mllp_source();
 DestinationComponent mllp_destination();
-DestinationComponent file_destination(const std::vector<FormatComponent>& formats);
+DestinationComponent file_destination();
 
 }  // namespace levity::adapters

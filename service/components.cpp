@@ -32,7 +32,7 @@ Registry all_components() {
   };
   registry.destinations = {
       adapters::mllp_destination(),
-      adapters::file_destination(registry.formats),
+      adapters::file_destination(),
   };
   return registry;
 }

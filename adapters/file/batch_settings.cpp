@@ -87,14 +87,13 @@ OptionSpec batch_option() {
           {"opened_as", kVariable, "When it got its first message. `now()` is when it closes.", "var.batch_opened"}}};
 }
 
-BatchSettings batch_settings_from(const Options& options, const Settings& settings, FormatPtr xml) {
-  BatchSettings batch{
-      schedule_from(options),
-      {options.find<Template>("header"), options.find<Template>("trailer"), options.get<bool>("array"),
-       options.find<Template>("root"), std::move(xml), options.find<Charset>("charset").value_or(Charset())},
-      totals_from(options),
-      {options.get<std::string>("count_as"), options.get<std::string>("number_as"), options.get<std::string>("id_as"),
-       options.get<std::string>("opened_as")}};
+BatchSettings batch_settings_from(const Options& options, const Settings& settings) {
+  BatchSettings batch{schedule_from(options),
+                      {options.find<Template>("header"), options.find<Template>("trailer"), options.get<bool>("array"),
+                       options.find<Template>("root"), options.find<Charset>("charset").value_or(Charset())},
+                      totals_from(options),
+                      {options.get<std::string>("count_as"), options.get<std::string>("number_as"),
+                       options.get<std::string>("id_as"), options.get<std::string>("opened_as")}};
   if (batch.wrapping.array && (settings.separator || batch.wrapping.root)) {
     throw OptionFault("batch", "a JSON array takes neither `separator` nor `root`");
   }

@@ -31,6 +31,6 @@ struct BatchSettings {
 OptionSpec batch_option();
 
 /// From the members of `batch`. Throws OptionFault.
-BatchSettings batch_settings_from(const Options& options, const Settings& settings, FormatPtr xml);
+BatchSettings batch_settings_from(const Options& options, const Settings& settings);
 
 }  // namespace levity::file

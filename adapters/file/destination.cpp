@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "adapters/adapters.hpp"
 #include "adapters/file/append.hpp"
 #include "adapters/file/attempt.hpp"
@@ -101,14 +99,14 @@ DestinationFactory single_files(const Settings& settings) {
           {"exists", "name"}};
 }
 
-DestinationFactory batch_files(const Settings& settings, const std::vector<Options>& batch, const FormatPtr& xml) {
+DestinationFactory batch_files(const Settings& settings, const std::vector<Options>& batch) {
   if (batch.size() != 1) {
     throw OptionFault("batch", "expected lines of `key: value`", "such as `count: 100`");
   }
   if (settings.exists == "append") {
     throw OptionFault("exists", "a batch's file is written whole, so it cannot be appended to another");
   }
-  return {[settings, batching = batch_settings_from(batch.front(), settings, xml)](const DestinationContext& context) {
+  return {[settings, batching = batch_settings_from(batch.front(), settings)](const DestinationContext& context) {
             return open_batching(settings, batching, context);
           },
           {"name", "fit", "envelope"},
@@ -116,10 +114,10 @@ DestinationFactory batch_files(const Settings& settings, const std::vector<Optio
           true};
 }
 
-DestinationFactory make(const Options& options, const FormatPtr& xml) {
+DestinationFactory make(const Options& options) {
   const Settings settings = settings_from(options);
   if (options.has("batch")) {
-    return batch_files(settings, options.get<std::vector<Options>>("batch"), xml);
+    return batch_files(settings, options.get<std::vector<Options>>("batch"));
   }
   if (settings.exists == "append") {
     return {[settings](const DestinationContext& context) { return open_appending(settings, context); },
@@ -133,9 +131,8 @@ DestinationFactory make(const Options& options, const FormatPtr& xml) {
 
 namespace levity::adapters {
 
-DestinationComponent file_destination(const std::vector<FormatComponent>& formats) {
+DestinationComponent file_destination() {
   using enum OptionType;
-  const auto found = std::ranges::find(formats, "xml", [](const FormatComponent& format) { return format.spec.name; });
   return {
       {"file",
        "Writes [files](../files.md): one for each message, one that grows, or batches. Message text cannot leave the "
@@ -157,9 +154,7 @@ DestinationComponent file_destination(const std::vector<FormatComponent>& format
          "`.levity-*.tmp`."},
         {"permissions", kText, "Of new files, in octal.", "0640"},
         file::batch_option()}},
-      [xml = found == formats.end() ? nullptr : found->plain](const Options& options) {
-        return file::make(options, xml);
-      }};
+      file::make};
 }
 
 }  // namespace levity::adapters

@@ -1,35 +1,11 @@
 #include "adapters/file/entry.hpp"
 
-#include "engine/fault.hpp"
 #include "engine/support/charset.hpp"
 #include "engine/support/text.hpp"
+#include "parsers/xml/document.hpp"
+#include "parsers/xml/markup.hpp"
 
 namespace levity::file {
-namespace {
-
-/// The value of `encoding` in an XML declaration, or nothing.
-std::string_view declared_encoding(std::string_view declaration) {
-  const std::size_t opening = declaration.find_first_of("\"'", declaration.find("encoding"));
-  if (opening == std::string_view::npos) {
-    return {};
-  }
-  return declaration.substr(opening + 1, declaration.find(declaration[opening], opening + 1) - opening - 1);
-}
-
-/// Takes it off the front of `xml`. `<?xml-stylesheet` is something else.
-std::string_view take_declaration(std::string_view& xml) {
-  constexpr std::string_view kOpening = "<?xml";
-  constexpr std::string_view kClosing = "?>";
-  const std::size_t end = xml.starts_with(kOpening) ? xml.find(kClosing) : std::string_view::npos;
-  if (end == std::string_view::npos || !trim(xml.substr(kOpening.size(), 1)).empty()) {
-    return {};
-  }
-  const std::string_view declaration = xml.substr(0, end + kClosing.size());
-  xml.remove_prefix(declaration.size());
-  return declaration;
-}
-
-}  // namespace
 
 std::string_view line_end_of(std::string_view text) {
   if (text.ends_with("\r\n")) {
@@ -72,18 +48,12 @@ std::string entry_of(Document& document, std::string_view start, const std::opti
 }
 
 std::string element_of(Document& document, const std::optional<std::string>& separator) {
-  const Bytes bytes = document.bytes();
-  MarkReader mark;
-  std::string unmarked;
-  mark.feed(*bytes, true, unmarked);
-  std::string_view xml = trim(unmarked);
-  const std::string_view encoding = declared_encoding(take_declaration(xml));
-  const auto charset = mark.marked() ? std::nullopt : Charset::find(encoding);
-  const auto element = charset.value_or(Charset()).decode(trim(xml));
-  if (!element || element->find('\0') != std::string::npos) {
-    throw Fault("the XML is not in the encoding that it declares, so it cannot join a batch in UTF-8");
+  const Bytes whole = xml::XmlDocument::of(document).text();
+  std::string_view text = *whole;
+  if (const xml::Markup first = xml::next_markup(text, 0); first.kind == xml::Markup::Kind::kDeclaration) {
+    text.remove_prefix(first.end);
   }
-  return *element + separator.value_or("\n");
+  return std::string(trim(text)) + separator.value_or("\n");
 }
 
 }  // namespace levity::file

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <vector>
 
 #include "engine/fault.hpp"
 #include "engine/support/text.hpp"
@@ -12,6 +13,8 @@
 #include "parsers/json/compose.hpp"
 #include "parsers/json/syntax.hpp"
 #include "parsers/text/encoding.hpp"
+#include "parsers/xml/compose.hpp"
+#include "parsers/xml/source.hpp"
 
 namespace levity::file {
 namespace {
@@ -61,18 +64,11 @@ std::string compose_bytes(Pieces pieces) {
   return join(pieces, [](const Value& value) { return value.bytes(); });
 }
 
-std::string compose_xml(Pieces pieces) {
-  return join(pieces, [](const Value& value) {
-    std::string text;
-    for (const char c : value.text()) {
-      if (static_cast<unsigned char>(c) < ' ' && c != '\t' && c != '\n' && c != '\r') {
-        throw Fault("a value in the header or trailer holds a control character, which XML cannot have");
-      }
-      const bool special = std::string_view("&<>\"'\t\n\r").find(c) != std::string_view::npos;
-      text += special ? fmt::format("&#{};", static_cast<int>(c)) : std::string(1, c);
-    }
-    return text;
-  });
+/// The pieces are what stands between `<` and `>`.
+std::string compose_start_tag(Pieces pieces) {
+  std::vector<Piece> tag{{"<", {}}};
+  tag.insert(tag.end(), pieces.begin(), pieces.end());
+  return std::string(trim(xml::compose(tag).substr(1)));
 }
 
 /// Rows from a template. A cell that has a value in it is quoted as a whole if need be; any other stays as it is.
@@ -156,7 +152,7 @@ Envelope csv_envelope(const Wrapping& wrapping, const Contents& contents, const 
 
 Envelope json_envelope(const Wrapping& wrapping, const Contents& contents, const Context& context) {
   if (wrapping.array) {
-    const Envelope around = both(wrapping, context, &json::compose);
+    const Envelope around = both(wrapping, context, json::compose);
     Envelope envelope{fmt::format("{}[", trim(around.top)), fmt::format("\n]{}\n", trim(around.bottom))};
     json::validate(envelope.top + envelope.bottom);
     return envelope;
@@ -172,15 +168,13 @@ Envelope json_envelope(const Wrapping& wrapping, const Contents& contents, const
   });
 }
 
-Envelope xml_envelope(const Wrapping& wrapping, const Contents& contents, const Context& context) {
-  const std::string tag(wrapping.root ? trim(filled(wrapping.root, context, &compose_xml)) : "batch");
-  const Envelope inner = both(wrapping, context, [&](Pieces pieces) { return ended(compose_xml(pieces), "\n"); });
+Envelope xml_envelope(const Wrapping& wrapping, const Context& context) {
+  const std::string tag = wrapping.root ? filled(wrapping.root, context, compose_start_tag) : "batch";
+  const Envelope inner = both(wrapping, context, [&](Pieces pieces) { return ended(xml::compose(pieces), "\n"); });
   Envelope envelope{fmt::format("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<{}>\n{}", tag, inner.top),
                     fmt::format("{}</{}>\n", inner.bottom, tag.substr(0, tag.find_first_of(" \t\r\n")))};
-  // Parsing is slow, and a fault in the literal text shows at once.
-  if (contents.count == 1 && wrapping.xml) {
-    std::string unused;
-    wrapping.xml->parse(share(envelope.top + envelope.bottom), {})->append_json(unused);
+  if (wrapping.header || wrapping.trailer || wrapping.root) {
+    xml::check_text(envelope.top + envelope.bottom);
   }
   return envelope;
 }
@@ -202,10 +196,10 @@ Envelope envelope_of(const Wrapping& wrapping, const Contents& contents, const C
     return json_envelope(wrapping, contents, context);
   }
   if (format == "xml") {
-    return xml_envelope(wrapping, contents, context);
+    return xml_envelope(wrapping, context);
   }
   if (format == "bytes") {
-    return both(wrapping, context, &compose_bytes);
+    return both(wrapping, context, compose_bytes);
   }
   return encoded(both(wrapping, context, [&](Pieces pieces) { return ended(compose_text(pieces), contents.line_end); }),
                  wrapping.charset);

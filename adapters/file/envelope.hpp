@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "engine/expression/template.hpp"
-#include "engine/format.hpp"
+#include "engine/support/charset.hpp"
 
 namespace levity::file {
 
@@ -17,8 +17,6 @@ struct Wrapping {
   bool array = false;
   /// For XML: what stands in the root's start tag.
   std::optional<Template> root;
-  /// Checks an XML envelope.
-  FormatPtr xml;
   /// For the formats whose messages do not tell theirs.
   Charset charset;
 };

@@ -83,6 +83,20 @@ TEST(JsonEnvelope, StandsAroundAnArray) {
   EXPECT_THAT(batch_of("text", "array: true", {"1"}), HasSubstr("the message is text"));
 }
 
+TEST(XmlEnvelope, PutsTheMessagesUnderOneRootInUtf8) {
+  EXPECT_EQ(batch_of("xml", "",
+                     {"<?xml version='1.0' encoding='ISO-8859-1'?>\n<a>\xE9</a>\n", "\xEF\xBB\xBF<?xml-model x?><b/>",
+                      std::string("\xFF\xFE<\0c\0/\0>\0", 10)}),
+            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<batch>\n<a>é</a>\n<?xml-model x?><b/>\n<c/>\n</batch>\n");
+}
+
+TEST(XmlEnvelope, EscapesValuesAndMustBeWellFormed) {
+  EXPECT_THAT(batch_of("xml", R"x(root: 'all of="${xpath("/a")}"', trailer: '<last>${xpath("/a")}</last>')x",
+                       {"<a>&lt;\"</a>"}),
+              testing::EndsWith("<all of=\"&lt;&quot;\">\n<a>&lt;\"</a>\n<last>&lt;\"</last>\n</all>\n"));
+  EXPECT_THAT(batch_of("xml", "header: <open>", {"<a/>"}), HasSubstr("envelope: "));
+}
+
 TEST(TextEnvelope, AValueCannotStartALine) {
   EXPECT_EQ(batch_of("text", "header: \"A\\né\", charset: windows-1252", {"x\r\n"}), "A\r\n\xE9\r\nx\r\n");
   EXPECT_THAT(batch_of("text", "header: '${$}'", {"x\ny"}), HasSubstr("holds a line end"));
