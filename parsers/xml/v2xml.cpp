@@ -71,8 +71,8 @@ class ToXml {
   std::string root_name() {
     const std::string type = text_at(header_, "9", "1");
     const std::string event = text_at(header_, "9", "2");
-    for (const std::string& name :
-         {text_at(header_, "9", "3"), type == "ACK" || event.empty() ? type : type + '_' + event}) {
+    const std::string implied = type == "ACK" || event.empty() ? type : type + '_' + event;
+    for (const std::string& name : {text_at(header_, "9", "3"), implied}) {
       if (!name.empty() && is_letter(name.front()) && std::ranges::all_of(name, is_word) && name != "HL7Message") {
         return name;
       }
