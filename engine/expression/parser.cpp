@@ -85,7 +85,7 @@ class Parser {
     scanner_.skip_space();
     PathPtr found = path();
     if (!found) {
-      scanner_.fail("expected a path", "such as PID-5.1, OBX or $.results");
+      scanner_.fail("expected a path", "such as PID-5.1, OBX, $.results or var.rows[*]");
     }
     return found;
   }

@@ -5,6 +5,7 @@
 #include "engine/fault.hpp"
 #include "parsers/data/rows.hpp"
 #include "parsers/text/lines.hpp"
+#include <unordered_map>
 
 namespace levity::csv {
 namespace {
@@ -53,15 +54,16 @@ std::string CsvDocument::write_row(const std::vector<std::string>& names, std::v
   Row old;
   read_row(layout_->encoding.decode(*original_, scratch).substr(header.text.size()), true, header.dialect, old);
   cells.resize(names == header.names ? header.width : cells.size());
+  std::unordered_map<std::string_view, std::size_t> positions;
+  for (std::size_t i = 0; i < std::min(old.cells.size(), header.names.size()); ++i) {
+    positions.emplace(header.names[i], i);
+  }
   std::string out;
   for (std::size_t i = 0; i < cells.size(); ++i) {
-    const auto was = i >= names.size() || (i < header.names.size() && header.names[i] == names[i])
-                         ? i
-                         : static_cast<std::size_t>(std::ranges::find(header.names, names[i]) - header.names.begin());
+    const auto was = i < names.size() ? positions.find(names[i]) : positions.end();
     out.append(i == 0 ? 0 : 1, header.dialect.separator);
-    if (was < std::min(old.cells.size(), header.names.size()) &&
-        header.text_of(old.cells[was], layout_->settings->trim) == cells[i]) {
-      out += old.cells[was].raw;
+    if (was != positions.end() && header.text_of(old.cells[was->second], layout_->settings->trim) == cells[i]) {
+      out += old.cells[was->second].raw;
     } else {
       writer.append_cell(out, cells[i]);
     }
