@@ -217,8 +217,7 @@ Configuration load(const LoadRequest& request, const Registry& registry, Diagnos
       continue;
     }
     Reader reader(registry, workspace);
-    ChannelDefinition channel =
-        read_channel(reader, registry, *node, name, zone);
+    ChannelDefinition channel = read_channel(reader, registry, *node, name, zone);
     channel.version = workspace.version;
     if (std::ranges::count(configuration.channels, channel.name, &ChannelDefinition::name) > 0) {
       reader.report((node->find("name") != nullptr ? *node->find("name") : *node).place,

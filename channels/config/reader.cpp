@@ -218,8 +218,9 @@ FormatPtr Reader::format(const Node& node) {
     }
   }
   FormatPtr made;
-  component(map, "format", registry_.formats, {},
-            [&](const FormatComponent& component, const Options& own) { made = formats_.emplace_back(component.make(own)); });
+  component(map, "format", registry_.formats, {}, [&](const FormatComponent& component, const Options& own) {
+    made = formats_.emplace_back(component.make(own));
+  });
   return made;
 }
 
@@ -249,7 +250,8 @@ Expression Reader::any_expression(const Node& node) {
 }
 
 Expression Reader::expression(const Node& node, OptionType type) {
-  Expression compiled = type == OptionType::kExpression ? any_expression(node) : compile_expression(scalar(node), names_);
+  Expression compiled =
+      type == OptionType::kExpression ? any_expression(node) : compile_expression(scalar(node), names_);
   if (compiled.shape() == Expression::Shape::kList) {
     throw Fault("a list stands where one value is needed", "use join(), any() or `in`");
   }

@@ -91,7 +91,7 @@ Units duration_units() {
 
 Units size_units() {
   return {{"b", 1},         {"kb", 1000},     {"mb", 1'000'000}, {"gb", 1'000'000'000},
-                    {"kib", 1 << 10}, {"mib", 1 << 20}, {"gib", 1 << 30}};
+          {"kib", 1 << 10}, {"mib", 1 << 20}, {"gib", 1 << 30}};
 }
 
 std::any read_scalar(const OptionSpec& spec, const std::string& text) {

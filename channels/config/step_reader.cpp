@@ -110,8 +110,9 @@ SharedSteps Reader::shared_steps(const Node& name_node, const Node* arguments) {
                            bind_parameters(declared == nullptr ? none : *declared,
                                            arguments == nullptr ? none : *arguments, shared.arguments));
   const Restore in_use(shared_in_use_, chain);
-  shared.steps = file->is_list() ? steps(*file, false)
-                                 : options(*file, shared_file_options(), free_keys(*file)).find<Steps>("steps").value_or(Steps());
+  shared.steps = file->is_list()
+                     ? steps(*file, false)
+                     : options(*file, shared_file_options(), free_keys(*file)).find<Steps>("steps").value_or(Steps());
   return shared;
 }
 

@@ -107,8 +107,9 @@ std::string Workspace::how_to_set() const {
   if (stand_ins) {
     return "give it a value under `env:` in the test file";
   }
-  return environment_name_.empty() ? "set it in the process, or in a file of environments/ that --env names"
-                                   : fmt::format("set it in the process, or in environments/{}.yaml", environment_name_);
+  return environment_name_.empty()
+             ? "set it in the process, or in a file of environments/ that --env names"
+             : fmt::format("set it in the process, or in environments/{}.yaml", environment_name_);
 }
 
 std::string Workspace::environment(const std::string& name) {

@@ -37,7 +37,9 @@ class Workspace {
   Diagnostics& diagnostics() { return diagnostics_; }
 
   /// Of a folder under the root.
-  std::map<std::string, std::filesystem::path> yaml_files(const std::string& folder) const { return yaml_files_in(root_ / folder); }
+  std::map<std::string, std::filesystem::path> yaml_files(const std::string& folder) const {
+    return yaml_files_in(root_ / folder);
+  }
 
   /// These four throw Fault.
   std::optional<Node> read_yaml(const std::filesystem::path& path, bool secret = false);

@@ -70,8 +70,8 @@ bool DestinationLane::work() {
 void DestinationLane::open_destination() {
   try {
     destination_ = definition_.factory.open({log_, services_.stopping, services_.abandon, services_.clock,
-        folder_of(services_.data, key().queue), key().lane, definition_.lanes > 1,
-        [this] { return services_.store.sync(services_.stopping); }});
+                                             folder_of(services_.data, key().queue), key().lane, definition_.lanes > 1,
+                                             [this] { return services_.store.sync(services_.stopping); }});
   } catch (const Fault& fault) {
     throw TryLater(fault.cause());
   }

@@ -1,11 +1,11 @@
 #include "parsers/csv/document.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "engine/fault.hpp"
 #include "parsers/data/rows.hpp"
 #include "parsers/text/lines.hpp"
-#include <unordered_map>
 
 namespace levity::csv {
 namespace {

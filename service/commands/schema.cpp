@@ -1,4 +1,5 @@
-// JSON Schemas (draft-07) from the option specs. A schema accepts all that loading does, and so knows less than `check`.
+// JSON Schemas (draft-07) from the option specs. A schema accepts all that loading does, and so knows less than
+// `check`.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -34,7 +35,9 @@ Json object(const Members& members) {
 Json array(const std::vector<Json>& items) { return fmt::format("[{}]", fmt::join(items, ",")); }
 Json any_of(const std::vector<Json>& schemas) { return object({{"anyOf", array(schemas)}}); }
 Json defined(const std::string& name) { return object({{"$ref", json_string("#/definitions/" + name)}}); }
-Json matching(const std::string& pattern) { return object({{"type", R"("string")"}, {"pattern", json_string(pattern)}}); }
+Json matching(const std::string& pattern) {
+  return object({{"type", R"("string")"}, {"pattern", json_string(pattern)}});
+}
 Json list_of(const Json& item) { return object({{"type", R"(["array","null"])"}, {"items", item}}); }
 Json map_of(const Json& value) { return object({{"type", R"(["object","null"])"}, {"additionalProperties", value}}); }
 Json one_or_list(const Json& item) { return any_of({item, object({{"type", R"("array")"}, {"items", item}})}); }
@@ -172,7 +175,9 @@ Members definitions(const Registry& registry) {
       // Every scalar is read as the text that it is spelled with.
       {"text", R"({"type":["string","number","boolean","null"]})"},
       {"computed", matching(R"(\$\{)")},
-      {"boolean", any_of({R"({"type":"boolean"})", matching('^' + words_pattern({"true", "false", "yes", "no", "on", "off"}) + '$'), defined("computed")})},
+      {"boolean",
+       any_of({R"({"type":"boolean"})",
+               matching('^' + words_pattern({"true", "false", "yes", "no", "on", "off"}) + '$'), defined("computed")})},
       {"count", any_of({R"({"type":"integer","minimum":0})", matching("^[0-9]+$"), defined("computed")})},
       {"size", quantity(keys_of(config::size_units()))},
       {"duration", quantity(keys_of(config::duration_units()))},
@@ -207,7 +212,8 @@ std::map<std::string, Members> schemas(const Registry& registry) {
   const Json text = defined("text");
   const OwnOptions ends{{"source", chosen_from(registry.sources, {})},
                         {"destinations", map_of(chosen_from(registry.destinations, config::destination_options()))}};
-  const Json shared = object(file_members(config::shared_file_options(), {{"parameters", any_of({map_of(text), list_of(text)})}}));
+  const Json shared =
+      object(file_members(config::shared_file_options(), {{"parameters", any_of({map_of(text), list_of(text)})}}));
   return {{"channel", file_members(config::channel_options(), ends)},
           {"levity", file_members(config::engine_options())},
           {"steps", {{"anyOf", array({shared, defined("steps")})}}},

@@ -41,7 +41,8 @@ class Demonstration {
  private:
   /// `destination` is empty for the channel's own steps.
   void show(const Input& input, const std::string& destination, const std::vector<Ending>& endings) {
-    const std::string title = fmt::format("# {} -> {}", input.place(), destination.empty() ? channel_.name : destination);
+    const std::string title =
+        fmt::format("# {} -> {}", input.place(), destination.empty() ? channel_.name : destination);
     for (const Ending& ending : endings) {
       if (ending.kind == Ending::Kind::kFailed) {
         tell(input.place() + ": error: " + (destination.empty() ? "" : destination + ": "), ending.cause);

@@ -78,6 +78,8 @@ class Bounds final : public xercesc::MemoryManager, public xalanc::TraceListener
     if (size >= kLarge) {
       check_memory(size);
     }
+    // The pool of libstdc++ 12 aligns a block only as well as its size.
+    size = (size + sizeof(Header) - 1) / sizeof(Header) * sizeof(Header);
     auto* header = new (pool_.allocate(sizeof(Header) + size)) Header{size};
     used_ += size;
     return header + 1;
