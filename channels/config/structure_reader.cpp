@@ -29,6 +29,9 @@ Structure Reader::structure(const Node& node) {
   for (std::size_t i = 0; i < node.keys.size(); ++i) {
     if (const Node& key = node.keys[i]; key.text != "$for" && key.text != "$if" && key.text != "$value") {
       attempt(key, [&] { names.push_back(text(key)); });
+      if (key.unquoted && key.text.size() > 1 && key.text[0] == '$' && is_letter(key.text[1])) {
+        report(key.place, "this is not `$for`, `$if` or `$value`", "for a member of this name, put it in quotes");
+      }
       shape.items.push_back(structure(node.items[i]));
     }
   }

@@ -152,7 +152,7 @@ FormatComponent component() {
        "Delimited text. Each row is a message, and each value is text.",
        "format:\n  csv:\n    separator: \";\"\n    header: none\n    columns: [mrn, name, born]",
        {{"separator", kText,
-         "One character, or `tab`. By default a comma, semicolon, tab or bar is found in reading, and a comma is "
+         "One character, or `tab`. By default a comma, semicolon, tab or bar is found in a header, and a comma is "
          "written."},
         {"header", kText, "The header's line number; `find`, which passes over a title; or `none`.", "find"},
         {"columns", kTexts, "In reading: their names, in place of the header's. In writing: which to write, in order."},

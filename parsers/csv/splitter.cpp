@@ -32,10 +32,14 @@ class RowSplitter final : public Splitter {
       if (totals && !last) {
         break;
       }
-      if (!row_.blank() && !repeats_header()) {
+      if (!row_.blank() && !is_decoration() && !repeats_header()) {
         give(totals, visit);
       }
-      line_ += row_.text.find('"') == std::string_view::npos ? 1 : text::count_line_ends(row_.text);
+      const std::size_t lines = row_.text.find('"') == std::string_view::npos ? 1 : text::count_line_ends(row_.text);
+      if (lines > 1) {
+        check_swallowed();
+      }
+      line_ += lines;
     }
     return pending.size() - rest.size();
   }
@@ -47,7 +51,9 @@ class RowSplitter final : public Splitter {
     units_next_ = found.has_units;
     message_ = found.header;
     header_size_ = message_.size();
-    written_header_ = text::without_line_end(text.substr(found.start, found.end - found.start));
+    read_row(text.substr(found.start, found.end - found.start), true, dialect_, row_);
+    std::ranges::transform(row_.cells, std::back_inserter(names_),
+                           [](const Cell& cell) { return std::string(cell.inner); });
     line_ += text::count_line_ends(text.substr(0, found.start));
     if (found.titled) {
       warnings.push_back(fmt::format("line {} is taken as the header, and what stands above it as a title", line_));
@@ -72,14 +78,41 @@ class RowSplitter final : public Splitter {
     }
     const std::string_view flaw = totals ? "the last row looks like totals; set `summary_rows` to skip or keep"
                                          : "the first row looks like units; set `summary_rows` to skip or keep";
+    ++rows_;
     message_.resize(header_size_);
     visit({message_ += row_.text, line_, {}, summary ? flaw : ""});
   }
 
+  /// The line of dashes that database tools put under the header, and the byte that ends a file of DOS.
+  bool is_decoration() const {
+    const auto dashes = [](const Cell& cell) {
+      return cell.inner.starts_with("--") && cell.inner.find_first_not_of('-') == std::string_view::npos;
+    };
+    return row_.text == "\x1A" || (rows_ == 0 && header_size_ > 0 && std::ranges::all_of(row_.cells, dashes));
+  }
+
+  /// Two stray quotes make valid CSV of the rows between them.
+  void check_swallowed() {
+    Row line;
+    for (std::string_view rest = row_.text; !rest.empty(); rest.remove_prefix(line.text.size())) {
+      read_row(rest, true, {dialect_.separator, false}, line);
+      if (line.cells.size() != row_.cells.size() || line.cells.size() < 2) {
+        return;
+      }
+    }
+    if (!std::exchange(saw_swallowed_, true)) {
+      warnings.push_back(fmt::format(
+          "line {}: quotes join several lines that could each be a row; if they are, set `quotes: false`", line_));
+    }
+  }
+
   /// As in files that were joined, or in a report with pages. With one column it may as well be a value.
   bool repeats_header() {
-    const std::string_view row = row_.text.substr(row_.text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
-    if (!row.starts_with(written_header_) || text::without_line_end(row) != written_header_ || row_.cells.size() < 2) {
+    const auto same = [](const Cell& cell, const std::string& name) {
+      return cell.inner == name ||
+             (cell.inner.starts_with(kByteOrderMark) && cell.inner.find(name) != std::string_view::npos);
+    };
+    if (names_.size() < 2 || !std::ranges::equal(row_.cells, names_, same)) {
       return false;
     }
     if (!std::exchange(saw_repeat_, true)) {
@@ -94,7 +127,9 @@ class RowSplitter final : public Splitter {
   /// The header, and after it the row in hand.
   std::string message_;
   std::size_t header_size_ = 0;
-  std::string written_header_;
+  std::vector<std::string> names_;
+  std::size_t rows_ = 0;
+  bool saw_swallowed_ = false;
   Row row_;
   std::size_t line_ = 1;
   bool units_next_ = false;

@@ -64,7 +64,7 @@ struct Sample {
 
 /// A number, a date or a time.
 bool is_figure(const Cell& cell) {
-  static const Pattern figure(R"(^\s*[-+]?\d[-\d.,:/ T]*$)");
+  static const Pattern figure(R"(^\s*[-+<>=$€£]*\s?\d[-\d.,:/ T]*[%€]?$)");
   return figure.found_in(cell.inner);
 }
 
@@ -120,16 +120,62 @@ std::size_t count_titles(const Sample& sample) {
   return titles;
 }
 
-/// Why the first of these lines may not be the header, or nothing.
-std::string_view doubt_about(Lines lines, const Sample& sample, bool titled) {
-  const Line& header = lines.front();
-  if (looks_like_data(header)) {
-    return "it has a number or a date";
+/// Whether a cell is spelled like all those below it, digit for digit and letter for letter, as ids are.
+bool resembles_rows(Lines lines) {
+  const auto kind = [](char c) { return std::pair(is_digit(c), is_letter(c)); };
+  for (std::size_t column = 0; lines.size() > 1 && column < lines.front().width(); ++column) {
+    const Cell& cell = lines.front().row.cells[column];
+    const auto alike = [&](const Line& line) {
+      return column < line.width() && std::ranges::equal(cell.inner, line.row.cells[column].inner, {}, kind, kind);
+    };
+    if (std::ranges::any_of(cell.inner, is_digit) && !is_figure(cell) && std::ranges::all_of(lines.subspan(1), alike)) {
+      return true;
+    }
   }
-  if (lines.size() > 2 && lines[1].after_blank && heads_figures(lines.subspan(1))) {
+  return false;
+}
+
+/// Whether what was taken for a title could be the header and the first rows of the table.
+bool may_be_table(Lines titles, Lines lines, std::size_t width) {
+  constexpr std::size_t kLongestTitle = 20;
+  std::size_t emptiest = width;
+  for (const Line& line : lines.subspan(1)) {
+    emptiest = std::min(emptiest, line.width() == width ? line.filled : width);
+  }
+  const auto count_filled = [&](std::size_t least) {
+    return std::ranges::count_if(titles,
+                                 [&](const Line& line) { return line.width() == width && line.filled >= least; });
+  };
+  return titles.size() > kLongestTitle ||
+         (!heads_figures(lines) && (count_filled(2) > 1 || count_filled(emptiest) > 0));
+}
+
+/// One word above a column of figures may be a pending result, so it takes a second sign.
+bool next_may_be_header(Lines lines) {
+  if (lines.size() < 3 || lines[1].row.cells.front().blank() || !heads_figures(lines.subspan(1))) {
+    return false;
+  }
+  const auto keyed = [](const Line& line) { return is_figure(line.row.cells.front()); };
+  return lines[1].after_blank || lines[0].filled < lines[1].filled || std::ranges::all_of(lines.subspan(2), keyed);
+}
+
+/// Why the line after the titles may not be the header, or nothing. `width` is its number of cells.
+std::string_view doubt_about(const Sample& sample, std::size_t titles, std::size_t width) {
+  const Lines lines = Lines(sample.lines).subspan(titles);
+  const Line& header = lines.front();
+  if (looks_like_data(header) || resembles_rows(lines)) {
+    return "it has a number, a date or an id";
+  }
+  if (may_be_table(Lines(sample.lines).first(titles), lines, sample.width)) {
+    return "the lines above it could belong to the table";
+  }
+  if (next_may_be_header(lines)) {
     return "the next row could be, too";
   }
-  if (titled && !header.after_blank && sample.width == 2 && header.row.cells.back().raw.starts_with(' ')) {
+  if (width != sample.width && sample.regular > 1) {
+    return "most rows have another number of cells";
+  }
+  if (titles > 0 && !header.after_blank && sample.width == 2 && header.row.cells.back().raw.starts_with(' ')) {
     return "the file may have one column, with the separator in its values";
   }
   return {};
@@ -179,12 +225,28 @@ std::optional<Sample> best_sample(std::string_view text, bool last, const Settin
     if (!sample.read(text, last)) {
       return std::nullopt;
     }
-    const bool better = !best || std::tie(sample.regular, sample.width) > std::tie(best->regular, best->width);
+    // Of two that fit as many rows the earlier holds, unless the header's quotes speak for the one with more cells.
+    const bool quoted = !sample.lines.empty() && std::ranges::any_of(sample.lines.front().row.cells, &Cell::quoted);
+    const bool better = !best || sample.regular > best->regular ||
+                        (quoted && sample.regular == best->regular && sample.width >= best->width);
     if (better || (best->regular == 0 && separator == ',')) {
       best = std::move(sample);
     }
   }
   return best;
+}
+
+/// A row alone cannot show its separator again when it is read from the store, so any but the comma must be named.
+std::optional<Survey> survey_without_header(std::string_view text, bool last, const Settings& settings) {
+  const auto sample = best_sample(text, last, settings);
+  if (!sample) {
+    return std::nullopt;
+  }
+  const Dialect dialect = dialect_of(text, settings);
+  if (sample->dialect.separator != dialect.separator && sample->width == settings.columns.size()) {
+    throw Fault("the rows are not separated by commas; without a header, set `separator`");
+  }
+  return Survey{dialect, ""};
 }
 
 }  // namespace
@@ -207,7 +269,7 @@ std::optional<Survey> survey(std::string_view text, bool last, const Settings& s
     throw Fault("this is a workbook, not CSV", "save it as CSV UTF-8");
   }
   if (!settings.has_header) {
-    return Survey{dialect_of(text, settings), ""};
+    return survey_without_header(text, last, settings);
   }
   const std::size_t from = settings.header_line ? start_of_line(text, *settings.header_line, last) : 0;
   if (from == std::string_view::npos && last && !text.empty()) {
@@ -225,7 +287,9 @@ std::optional<Survey> survey(std::string_view text, bool last, const Settings& s
                      titles > 0,      starts_with_units(lines.subspan(1))};
 
   const std::size_t line = 1 + text::count_line_ends(text.substr(0, start));
-  if (const auto doubt = doubt_about(lines, *sample, found.titled); !doubt.empty() && !settings.header_line) {
+  Row header;
+  read_row(found.header, true, found.dialect, header);
+  if (const auto doubt = doubt_about(*sample, titles, header.cells.size()); !doubt.empty() && !settings.header_line) {
     throw Fault(
         fmt::format("line {0} may not be the header, because {1}; set `header: {0}`, another line, or "
                     "`header: none` with `columns`",

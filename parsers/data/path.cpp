@@ -123,11 +123,12 @@ class DataPath final : public Path {
       moved = take_items(context, insertion, items);
     }
     change(context, [&](const Focus& from) {
-      if (!items.empty()) {
-        place(context, from, insertion.side, items);
+      const Nodes added = items.empty() ? Nodes() : place(context, from, insertion.side, items);
+      for (std::size_t i = 0; i < moved.size() && !added.empty(); ++i) {
+        remove(from.tree, *moved[i]);
       }
-      for (Node* node : moved) {
-        remove(from.tree, *node);
+      if (std::ranges::any_of(added, [](const Node* node) { return is_gone(*node); })) {
+        throw Fault(fmt::format("{} is inside what is to be moved, or has been deleted", path_.text));
       }
     });
   }
@@ -196,14 +197,16 @@ class DataPath final : public Path {
     return insertion.move ? nodes : Nodes();
   }
 
-  void place(const Context& context, const Focus& from, Insertion::Side side,
-             const std::vector<std::string>& items) const {
+  /// Returns the new nodes.
+  Nodes place(const Context& context, const Focus& from, Insertion::Side side,
+              const std::vector<std::string>& items) const {
+    Nodes added;
     const auto add = [&](Node& array, Node* before) {
       if (!array.is_array()) {
         throw Fault(fmt::format("{} is not {}an array", path_.text, side == Insertion::Side::kInto ? "" : "in "));
       }
       for (const std::string& item : items) {
-        from.tree.insert(array, before, "", item);
+        added.push_back(&from.tree.insert(array, before, "", item));
       }
     };
     if (side == Insertion::Side::kInto) {
@@ -213,18 +216,17 @@ class DataPath final : public Path {
         }
         add(array, nullptr);
       });
-      return;
     }
-    const Nodes anchors = find(context, from, Unindexed::kFirst);
-    if (anchors.empty() && !lists_) {
-      throw Fault(fmt::format("the message has no {}", path_.text));
-    }
-    for (Node* anchor : anchors) {
+    for (Node* anchor : side == Insertion::Side::kInto ? Nodes() : find(context, from, Unindexed::kFirst)) {
       if (anchor->parent == nullptr || anchor->removed) {
         throw Fault(fmt::format("{} is not in an array", path_.text));
       }
       add(*anchor->parent, side == Insertion::Side::kBefore ? anchor : anchor->next);
     }
+    if (added.empty() && !lists_) {
+      throw Fault(fmt::format("the message has no {}", path_.text));
+    }
+    return added;
   }
 
   Selector path_;

@@ -70,12 +70,18 @@ std::vector<std::string> cells_under(const std::vector<std::string>& columns, Te
   for (const std::string& column : columns) {
     positions.emplace(column, positions.size());
   }
+  bool matched = row.empty();
   for (auto& [name, cell] : row) {
     const auto exact = positions.find(name);
     const auto loose = [&](const std::string& column) { return same_name(column, name); };
     const std::size_t position = exact != positions.end()
                                      ? exact->second
                                      : static_cast<std::size_t>(std::ranges::find_if(columns, loose) - columns.begin());
+    matched = matched || position < columns.size();
+    if (others == Others::kDrop && position == columns.size() &&
+        positions.contains(std::string_view(name).substr(0, name.find_first_of(".[")))) {
+      throw Fault("a column names an object or an array; name one value in it", quote(name));
+    }
     if (cell.empty() || (position == columns.size() && others == Others::kDrop)) {
       continue;
     }
@@ -86,6 +92,9 @@ std::vector<std::string> cells_under(const std::vector<std::string>& columns, Te
       throw Fault("the message has two values for one column", quote(name));
     }
     cells[position] = std::move(cell);
+  }
+  if (!matched && others == Others::kDrop) {
+    throw Fault("the message has none of the `columns`", "its first value is " + quote(row.front().first));
   }
   return cells;
 }

@@ -154,32 +154,31 @@ FormatPtr make(const Options& options) {
 
 FormatComponent component() {
   using enum OptionType;
-  return {
-      {"fixed",
-       "Fixed-width text. Each line is a message. A value is read without the spaces around it, and one that is "
-       "too long to write fails the message.",
-       R"(format:
+  return {{"fixed",
+           "Fixed-width text. Each line is a message. A value is read without the spaces around it, and one that is "
+           "too long to write fails the message.",
+           R"(format:
   fixed:
     columns:
       - {name: mrn, width: 10, align: zeros}
       - {width: 2}
       - {name: family, width: 20})",
-       {{.name = "columns",
-         .type = kObjects,
-         .help = "From left to right.",
-         .required = true,
-         .members = {{"name", kText, "Without one, the column is a filler."},
-                     {.name = "width", .type = kCount, .help = "In characters.", .required = true},
-                     {.name = "align",
-                      .type = kChoice,
-                      .help =
-                          "Spaces follow the value; or spaces, or zeros, come before it. Zeros are read as they stand.",
-                      .fallback = "left",
-                      .choices = {"left", "right", "zeros"}}}},
-        {"skip", kCount, "In reading: how many lines to pass over at the top.", "0"},
-        text::charset_option(),
-        csv::line_end_option()}},
-      make};
+           {{.name = "columns",
+             .type = kObjects,
+             .help = "From left to right.",
+             .required = true,
+             .members = {{"name", kText, "Without one, the column is a filler."},
+                         {.name = "width", .type = kCount, .help = "In characters.", .required = true},
+                         {.name = "align",
+                          .type = kChoice,
+                          .help = "Spaces follow the value; or spaces, or zeros, come before it. Zeros are only for a "
+                                  "number, and are read as they stand.",
+                          .fallback = "left",
+                          .choices = {"left", "right", "zeros"}}}},
+            {"skip", kCount, "In reading: how many lines to pass over at the top.", "0"},
+            text::charset_option(),
+            csv::line_end_option()}},
+          make};
 }
 
 }  // namespace levity::fixed

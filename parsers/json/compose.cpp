@@ -1,5 +1,7 @@
 #include "parsers/json/compose.hpp"
 
+#include <utility>
+
 #include "engine/fault.hpp"
 #include "engine/support/text.hpp"
 
@@ -10,6 +12,9 @@ class Composer {
  public:
   void add_literal(std::string_view literal) {
     for (const char c : literal) {
+      if (std::exchange(after_value_, false) && (is_word(c) || c == '.')) {
+        throw Fault("text follows a value outside quotes", "to make a string, put quotes around both");
+      }
       if (!in_string_ && (c == ']' || c == '}') && trim(json).ends_with(',')) {
         json.erase(json.rfind(','), 1);
       }
@@ -23,8 +28,13 @@ class Composer {
     if (escaping_) {
       throw Fault("a backslash stands before `${`", "for a backslash in JSON, write two");
     }
+    if (const std::string_view before = trim(json);
+        !in_string_ && !before.empty() && std::string_view("[,:").find(before.back()) == std::string_view::npos) {
+      throw Fault("a value outside quotes must follow `[`, `,` or `:`", "in a loop, put a comma after it");
+    }
     const std::string text = in_string_ ? json_string(value.text()) : value.json();
     json += in_string_ ? text.substr(1, text.size() - 2) : text;
+    after_value_ = !in_string_;
   }
 
   std::string json;
@@ -32,6 +42,7 @@ class Composer {
  private:
   bool in_string_ = false;
   bool escaping_ = false;
+  bool after_value_ = false;
 };
 
 }  // namespace

@@ -52,8 +52,12 @@ class TextFormat final : public Format {
       return from_text(text->tree().value(text->base()).text());
     }
     const Bytes bytes = other.bytes();
-    std::string scratch;
-    return from_text(std::string(Encoding::of(*bytes, {}).decode(*bytes, scratch)));
+    if (!is_utf8(*bytes)) {
+      throw Fault(
+          "only a message in UTF-8 can become text",
+          "convert it to its own format first, or for HL7 set MSH-18; to keep its bytes, convert it to `bytes`");
+    }
+    return from_text(apply_byte_order_mark(*bytes));
   }
 
  private:

@@ -34,7 +34,8 @@ TEST(Csv, FilesAsPeopleSaveThemReadLikeTheCleanOne) {
            "mrn,name,due\n007,Müller,1.50,\n008,Ng,0E42,\n",
            "mrn,name,due,\n007,Müller,1.50\n008,Ng,0E42\n",
            ",mrn,name,,due,,\n,007,Müller,,1.50,,\n,008,Ng,,0E42,,\n",
-           "mrn,name,due\n007,Müller,1.50\nmrn,name,due\n008,Ng,0E42\n",
+           "mrn,name,due\n007,Müller,1.50\n\"mrn\",name,due\n008,Ng,0E42\n",
+           "mrn,name,due\n---,----,---\n007,Müller,1.50\n008,Ng,0E42\n\x1A",
        }) {
     for (const std::size_t step : {1, 1000}) {
       EXPECT_THAT(read_as_json("csv", file, step), ElementsAre(kFirst, kSecond)) << file;
@@ -76,6 +77,14 @@ TEST(Csv, WhatIsAmbiguousNamesTheOptionThatSettlesIt) {
            {"item,2027\nx,1\n", "`header: 1`", "header: 1", R"({"item":"x","2027":"1"})"},
            {"Dues, January\n\na,b\n1,x\n2,y\n", "the next row could be", "header: 3", R"({"a":"1","b":"x"})"},
            {"name\nNg, Jo\nLi, Al\n", "one column", "separator: tab", R"({"name":"Ng, Jo"})"},
+           {"a,b,\nx,Jo,\ny,Al,\n\nz,Cy,urgent\nw,Di,\n", "could belong to the table", "header: 1",
+            R"({"a":"x","b":"Jo"})"},
+           {"a,\nA1,Jo\nA2,Al\n", "or an id", "header: 1, columns: [a, b]", R"({"a":"A1","b":"Jo"})"},
+           {"Report,,Page one\na,b,c\nx,5,g\ny,6,g\n", "the next row", "header: 2", R"({"a":"x","b":"5","c":"g"})"},
+           {"Site:,General\na,b\n1,Jo\n2,Al\n", "the next row", "header: 2", R"({"a":"1","b":"Jo"})"},
+           {"Dues, January\na,b,c\nx,y,z\n", "another number of cells", "header: 2", R"({"a":"x","b":"y","c":"z"})"},
+           {"a, b;K, mmol\nNg, Jo;5,4\n", "`separator`", "separator: ';'", R"({"a, b":"Ng, Jo","K, mmol":"5,4"})"},
+           {"a,b\n,mg\nx,5\ny,<6\n", "`summary_rows`", "summary_rows: skip", R"({"a":"x","b":"5"})"},
            {"a,a\nx,y\n", "`columns`", "columns: [a, b]", R"({"a":"x","b":"y"})"},
            {"a,b,c;d\nx;y\nx;y\n", "`separator`", "separator: ';'", R"({"a,b,c":"x","d":"y"})"},
            {"a,b\n\"x,y\n", "never closed", "quotes: false", R"({"a":"\"x","b":"y"})"},
@@ -87,6 +96,21 @@ TEST(Csv, WhatIsAmbiguousNamesTheOptionThatSettlesIt) {
   }
   EXPECT_THAT(read_as_json("csv", "a,b\nTotal,1\nHDL,2\n", 1),
               ElementsAre(R"({"a":"Total","b":"1"})", R"({"a":"HDL","b":"2"})"));
+}
+
+TEST(Csv, AWordInTheFirstRowIsNoHeader) {
+  EXPECT_EQ(read_as_json("csv", "a,b\nx,pending\ny,5\nz,6\n").at(0), R"({"a":"x","b":"pending"})");
+}
+
+TEST(Csv, WithoutAHeaderTheSeparatorMustBeNamed) {
+  EXPECT_THAT(read_as_json("{csv: {header: none, columns: [a, b]}}", "1;5,4\n2;6\n"),
+              ElementsAre(HasSubstr("`separator`")));
+}
+
+TEST(Csv, ColumnsThatMissTheValuesFail) {
+  expect_files("json", R"({"a":"x","n":{"f":"y"}})",
+               {{"- convert: {to: {csv: {columns: [f]}}}", "fault: none of the `columns`"},
+                {"- convert: {to: {csv: {columns: [a, n]}}}", "fault: names an object"}});
 }
 
 TEST(Csv, AByteOrderMarkOutweighsTheChannelsCharacterSet) {
@@ -151,6 +175,8 @@ TEST(Fixed, IsWrittenPaddedAndNeverCut) {
   expect_files(kFixed, "HEADER\n0007* Jo   1.5\r\n",
                {{"- set: {$.id: -5, $.due: '2'}", "-005* Jo     2\r\n"},
                 {"- set: {$.name: Müller}", "fault: `name` is 5 wide, and its value has 6 characters"},
+                {"- set: {$.id: ''}", "    * Jo   1.5\r\n"},
+                {"- set: {$.id: POS}", "fault: not a number"},
                 {"- set: {$.other: x}", "fault: no column"}});
   EXPECT_EQ(file_after("json", fmt::format("- convert: {{to: {}}}", kFixed), R"({"NAME":"Jo","id":7,"x":1})"),
             "0007 Jo       \n");

@@ -114,6 +114,9 @@ TEST(Json, StepsChangeIt) {
                 {"- insert: {value: {c: X}, before: '$.r[1]'}", R"({"id":"7","r":[{"c":"K"},{"c":"X"},{"c":"NA"}]})"},
                 {"- insert: {move: '$.r[0]', after: '$.r[-1]'}", R"({"id":"7","r":[{"c":"NA"},{"c":"K"}]})"},
                 {"- insert: {move: $.r.c, into: $.codes}", R"({"id":"7","r":[{},{}],"codes":["K","NA"]})"},
+                {"- insert: {move: $.r, before: '$.z[*]'}", R"({"id":"7","r":[{"c":"K"},{"c":"NA"}]})"},
+                {"- insert: {move: $.r, into: '$.r[$.c == 1].l'}", "fault: the message has no"},
+                {"- insert: {move: $.r, into: '$.r[0].l'}", "fault: inside what is to be moved"},
                 {"- insert: {value: x, into: $.id}", "fault: $.id is not an array"}});
 }
 

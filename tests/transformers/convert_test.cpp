@@ -95,6 +95,8 @@ TEST(Build, JsonFromText) {
   expect_files("hl7", kResult,
                {{R"(- build: {json: '{"n": "Dr ${PID-5.1}", "r": [${for OBX}${OBX-3},${end}]}'})",
                  R"({"n": "Dr O\"Hara&Co", "r": ["K","NA"]})"},
+                {"- build: {json: '[${for OBX}${number(OBX-1)}${end}]'}", "fault: put a comma after it"},
+                {"- build: {json: {$fro: OBX}}", "fault: this is not `$for`"},
                 {R"(- build: {json: '{"n": ${PID-5.1}'})", "fault: it ends too soon"}});
 }
 
