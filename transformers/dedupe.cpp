@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <cstdlib>
 #include <sstream>
 
 #include "engine/support/hash.hpp"
@@ -46,21 +47,23 @@ class Dedupe final : public Step {
     return present ? digest("SHA256", parts) : "";
   }
 
-  /// Whether no earlier message holds the key. If so, this one does from now on.
+  /// Whether no other message holds the key. If so, this one does from now on.
   bool claim(Run& run, const std::string& key) const {
     const Time::rep received = run.origin.time.time_since_epoch().count();
     const Time::rep span = received / window_.count();
     const auto name = [&](Time::rep which) {
       return fmt::format("dedupe {} {} {}", window_.count(), which, to_hex(key));
     };
-    const auto held_earlier = [&](const std::optional<std::string>& entry) {
+    // The holder may be a later message, if this one was set aside and is now tried again.
+    const auto held_by_other = [&](const std::optional<std::string>& entry) {
       MessageId holder = 0;
       Time::rep since = 0;
-      return entry && std::istringstream(*entry) >> holder >> since && holder < run.origin.id &&
-             received - since < window_.count();
+      return entry && std::istringstream(*entry) >> holder >> since && holder != run.origin.id &&
+             std::abs(received - since) < window_.count();
     };
     const auto current = run.memory->recall(name(span));
-    if (held_earlier(current) || held_earlier(run.memory->recall(name(span - 1)))) {
+    if (held_by_other(current) || held_by_other(run.memory->recall(name(span - 1))) ||
+        (!current && held_by_other(run.memory->recall(name(span + 1))))) {
       return false;
     }
     if (!current) {

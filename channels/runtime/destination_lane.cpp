@@ -158,8 +158,11 @@ void DestinationLane::expand(Work& work) {
   QueueMemory memory(services_.store, key().queue, unrecorded_state());
   std::vector<Item> items = run_steps(work, memory);
   Progress progress{.state = std::move(memory.added)};
-  History history(job);
-  std::erase_if(items, [&](Item& item) { return !history.resume(item.outcome); });
+  History history(job, channel_.version);
+  std::erase_if(items, [&](Item& item) {
+    const bool comparable = history.has_moved_parts() && item.outcome.status == Status::kWaiting && serialise(item);
+    return (comparable && history.take_sent(*item.outcome.sent)) || !history.resume(item.outcome);
+  });
   history.supersede_rest(progress);
   if (items.empty()) {
     progress.finished = {job.ticket};

@@ -4,12 +4,21 @@
 
 namespace levity {
 
-History::History(const Job& job) : ticket_(job.ticket) {
+History::History(const Job& job, ConfigVersion config) : ticket_(job.ticket) {
   for (const Outcome& outcome : job.earlier) {
-    if (outcome.status == Status::kDelivered || outcome.sequence == job.ticket.sequence) {
+    const bool moved = outcome.config != config && (outcome.part.inputs > 1 || outcome.part.outputs > 1);
+    if (moved && outcome.status == Status::kDelivered) {
+      sent_.insert(*outcome.sent);
+    } else if (outcome.status == Status::kDelivered ||
+               (outcome.sequence == job.ticket.sequence && !(moved && outcome.status == Status::kFiltered))) {
       known_[outcome.part] = &outcome;
     }
   }
+}
+
+bool History::take_sent(std::string_view bytes) {
+  const auto found = sent_.find(bytes);
+  return found != sent_.end() && !sent_.extract(found).empty();
 }
 
 bool History::resume(Outcome& part) {

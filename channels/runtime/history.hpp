@@ -1,6 +1,8 @@
 #pragma once
 
 #include <map>
+#include <set>
+#include <string_view>
 
 #include "engine/store/records.hpp"
 
@@ -9,7 +11,13 @@ namespace levity {
 /// What became of a ticket's parts before its lane took it up. The job must outlive it.
 class History {
  public:
-  explicit History(const Job& job);
+  /// `config` is the version that the steps have now.
+  History(const Job& job, ConfigVersion config);
+
+  /// Under other steps a part may stand in another place, so what they delivered is known by its bytes alone.
+  bool has_moved_parts() const { return !sent_.empty(); }
+  /// Whether those delivered these bytes. Each delivery counts once.
+  bool take_sent(std::string_view bytes);
 
   /// Returns false for a part that this ticket is done with. One that it is not takes over its count of attempts.
   bool resume(Outcome& part);
@@ -21,6 +29,7 @@ class History {
  private:
   const Ticket& ticket_;
   std::map<Part, const Outcome*> known_;
+  std::multiset<std::string_view> sent_;
 };
 
 }  // namespace levity

@@ -22,6 +22,16 @@ constexpr std::size_t kMostListed = 256;
 /// The tickets that a queue waits for: its own (?1), and those of its channel (?2) later than ?3 that it will get.
 #define LEVITY_WAITING "FROM ticket WHERE queue = ?1 OR (queue = ?2 AND sequence > ?3 AND only IN (0, ?1))"
 
+/// A part that has no output of its own went out as the message came in.
+Bytes sent_for(Database& database, const Outcome& outcome, const Bytes& came_in) {
+  const Part& part = outcome.part;
+  Query row = database.query(
+      "SELECT content FROM outcome JOIN output USING (message, digest) WHERE message = ? AND queue = ? "
+      "AND sequence = ? AND input = ? AND inputs = ? AND output = ? AND outputs = ?",
+      outcome.message, outcome.queue, outcome.sequence, part.input, part.inputs, part.output, part.outputs);
+  return row.next() ? share(row.text(0)) : came_in;
+}
+
 Outcome outcome_in(const Query& row) {
   const auto count = [&](int column) { return row.integer<std::uint32_t>(column); };
   return {.message = row.integer<MessageId>(0),
@@ -106,7 +116,11 @@ std::vector<Job> read_jobs(Database& database, LaneKey lane, Sequence after, Seq
                                         " FROM outcome WHERE message = ? AND queue = ? ORDER BY sequence",
                                         id, lane.queue);
          earlier.next();) {
-      job.earlier.push_back(outcome_in(earlier));
+      Outcome& outcome = job.earlier.emplace_back(outcome_in(earlier));
+      if (outcome.status == Status::kDelivered) {
+        outcome.sent = sent_for(database, outcome, job.message->content);
+        bytes += outcome.sent->size();
+      }
     }
   }
   return jobs;

@@ -1,8 +1,11 @@
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/file.h>
 
 #include "engine/store/queues.hpp"
 #include "engine/store/schema.hpp"
 #include "engine/store/sqlite_store.hpp"
+#include "engine/support/file.hpp"
 #include "engine/support/text.hpp"
 #include "service/command.hpp"
 #include "service/terminal.hpp"
@@ -23,8 +26,21 @@ fs::path data_folder(const Arguments& arguments) {
   return folder;
 }
 
+/// Messages that are acknowledged may stand only in the journal: for a moment while the engine runs, and after a crash
+/// until the store is next opened.
+void catch_up(const fs::path& folder) {
+  constexpr Duration kCommitWait{100};
+  const bool in_use = ::flock(File(folder, O_RDONLY | O_DIRECTORY).descriptor(), LOCK_SH | LOCK_NB) < 0;
+  if (in_use) {
+    pause_for(kCommitWait, {});
+  } else if (fs::exists(folder / (std::string(sqlite::kDatabaseFile) + "-wal"))) {
+    sqlite::open_store({folder, {}, {}, system_time, make_log(), {}});
+  }
+}
+
 /// For reading beside a running engine.
 sqlite::Database open_to_read(const Arguments& arguments) {
+  catch_up(data_folder(arguments));
   sqlite::Database database(data_folder(arguments) / sqlite::kDatabaseFile, sqlite::Database::Access::kRead);
   sqlite::check_format(database);
   return database;

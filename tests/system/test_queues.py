@@ -213,3 +213,33 @@ def test_mistakes_in_a_queue_command_are_explained(engine, sink):
     restart(engine, sink, out="")
     assert "test/out" in queue(engine, "show", "test/ot", status=1).err
     assert "--data" in levity("queue", "list", status=2).err
+
+
+def test_a_part_is_not_lost_when_edited_steps_move_it(engine, receiver):
+    refused = {"B"}
+    sink = receiver(lambda content, _: ack(content, "AE" if field(content, "OBX", 1) in refused else "AA"))
+    restart(engine, sink, out="tries: 1, steps: [split: OBX]").send(message(1, "OBX|A", "OBX|B"))
+    engine.journey("set aside")
+    engine.stop()
+    refused.clear()
+    queue(engine, "retry", "test/out")
+    restart(engine, sink, out="steps: [insert: {move: 'OBX[2]', before: 'OBX[1]'}, split: OBX]").journey("delivered", 2)
+    engine.stop()
+    assert [field(each, "OBX", 1) for each in sink.messages] == ["A", "B", "B"]
+
+
+def test_a_retry_is_a_duplicate_of_what_was_sent_again_meanwhile(engine, sink):
+    restart(engine, sink, "steps: [dedupe: '${MSH-10}', filter: fail('x')]", out="").send(message(1))
+    engine.journey("set aside")
+    restart(engine, sink, "steps: [dedupe: '${MSH-10}']", out="").send(message(1))
+    engine.journey("delivered")
+    engine.stop()
+    queue(engine, "retry", "test")
+    engine.start().journey("filtered")
+    assert sink.ids() == ["1"]
+
+
+def test_the_list_counts_what_was_acknowledged_just_before_a_crash(engine, sink):
+    restart(engine, sink, out=PAUSED).send(message(1))
+    engine.kill()
+    assert counts(engine)["test/out"] == (1, 0)

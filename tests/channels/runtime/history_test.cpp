@@ -14,7 +14,7 @@ Outcome part(std::uint32_t input, Status status = Status::kWaiting) {
 
 bool is_due(const Job& job, std::uint32_t input) {
   Outcome fresh = part(input);
-  return History(job).resume(fresh);
+  return History(job, 0).resume(fresh);
 }
 
 TEST(LaneHistory, APartThatWasQueuedAgainBelongsToTheNewTicket) {
@@ -30,7 +30,7 @@ TEST(LaneHistory, APartThatWasQueuedAgainBelongsToTheNewTicket) {
 
 TEST(LaneHistory, SupersedesOnlyItsOwnShareOfWhatWaits) {
   const Job job{{{}, kMessage, kMessage, {0, 2}, 3}, nullptr, {part(0), part(1), part(2)}};
-  History history(job);
+  History history(job, 0);
   Outcome resumed = part(0);
   history.resume(resumed);
 
