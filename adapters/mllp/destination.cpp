@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 
@@ -12,8 +14,9 @@ using SteadyClock = std::chrono::steady_clock;
 
 /// An ACK is small, so this much silence means that it is over.
 constexpr Duration kAckSilence{200};
-/// The wait for an ACK that was not asked for: at first, and once the receiver is known to send none.
-constexpr Duration kUnaskedAtFirst{5000};
+/// The wait for an ACK that was not asked for: to the first ACK that is passed on, and once the receiver is known to
+/// send none.
+constexpr Duration kUnaskedOfAck{5000};
 constexpr Duration kUnaskedLater{20};
 constexpr const char* kSilent = "its header asks for no ACK, and none came";
 
@@ -24,6 +27,7 @@ struct DestinationSettings {
   bool awaits_ack = true;
   bool keep_open = true;
   Duration ack_timeout;
+  Duration refusal_timeout;
 };
 
 class MllpDestination final : public Destination {
@@ -37,6 +41,9 @@ class MllpDestination final : public Destination {
       reports.push_back(send(batch.front().content, batch.front().context.message.document->format() == "hl7"));
     } catch (const Fault& fault) {
       reports.push_back({Report::Kind::kRefused, "invalid", fault.cause(), fault.detail()});
+    }
+    if (reports.front().kind == Report::Kind::kDelivered && reports.front().code != "AA") {
+      unconfirmed_ = batch.front().context.run.origin.id;
     }
     // An ACK that comes after its time must not be taken for the next message's.
     if (reports.front().kind == Report::Kind::kUnreachable || !settings_.keep_open) {
@@ -55,8 +62,14 @@ class MllpDestination final : public Destination {
       throw Fault("the message holds the bytes that end a frame, so the receiver would see it cut short");
     }
     check_link();
+    const Exchange fresh = is_hl7 ? Exchange(message, settings_.rules) : Exchange(settings_.rules);
+    // A second ACK for the last message could not be told from this one's. A peer that dials may not come back soon.
+    if (const std::string& id = fresh.control_id();
+        std::exchange(last_id_, id) == id && !id.empty() && !settings_.endpoint.listens && settings_.awaits_ack) {
+      hang_up();
+    }
     for (bool reused = link_.is_open();; reused = false) {
-      Exchange exchange = is_hl7 ? Exchange(message, settings_.rules) : Exchange(settings_.rules);
+      Exchange exchange = fresh;
       bool written = false;
       try {
         if (!reused) {
@@ -132,8 +145,10 @@ class MllpDestination final : public Destination {
       std::ranges::replace(habits_, Habit::kStaysSilent, Habit::kUnknown);
     }
     if (is_refusal(frame)) {
-      log_.warn(
-          "a refusal came for a message that already counts as delivered; to wait for it, set `ack: application`");
+      log_.error(
+          fmt::format("a refusal came for a message that already counts as delivered, {} or one shortly before it; to "
+                      "wait for it, {}",
+                      unconfirmed_, expected ? "set `ack: application`" : "raise refusal_timeout"));
     }
   }
 
@@ -167,10 +182,12 @@ class MllpDestination final : public Destination {
   }
 
   Duration patience_for(const Exchange& exchange) {
-    if (!is_silent(exchange)) {
+    const bool first = habit(exchange) == Habit::kUnknown;
+    if (!is_silent(exchange) || (first && !exchange.sends_ack())) {
       return settings_.ack_timeout;
     }
-    return std::min(settings_.ack_timeout, habit(exchange) == Habit::kUnknown ? kUnaskedAtFirst : kUnaskedLater);
+    const Duration later = exchange.asks_for_refusal() ? settings_.refusal_timeout : kUnaskedLater;
+    return std::min(settings_.ack_timeout, first ? kUnaskedOfAck : later);
   }
 
   std::optional<Report> listen_until(SteadyClock::time_point deadline, Exchange& exchange) {
@@ -207,6 +224,9 @@ class MllpDestination final : public Destination {
   net::Link link_;
   Framer framer_;
   Commits commits_;
+  std::string last_id_;
+  /// The last message that counted as delivered without AA.
+  MessageId unconfirmed_ = 0;
   std::array<Habit, 2> habits_{};
 };
 
@@ -218,7 +238,8 @@ DestinationFactory make(const Options& options) {
       {ack == "application", options.get<bool>("match_control_id"), options.get<bool>("accept_unframed")},
       ack != "none",
       options.get<bool>("keep_open"),
-      options.get<Duration>("ack_timeout")};
+      options.get<Duration>("ack_timeout"),
+      options.get<Duration>("refusal_timeout")};
   return {
       [settings](const DestinationContext& context) { return std::make_unique<MllpDestination>(settings, context); },
       {"AE", "AR", "CE", "CR", "timeout", "closed", "invalid"},
@@ -239,6 +260,7 @@ DestinationComponent mllp_destination() {
        .fallback = "any",
        .choices = {"any", "application", "none"}},
       {"ack_timeout", kDuration, "After this the connection is dropped, and the message is sent again.", "30s"},
+      {"refusal_timeout", kDuration, "How long a message that asks only for refusals (`ER`) waits for one.", "2s"},
       {"match_control_id", kBoolean, "Believe only an ACK whose MSA-2 is the message's MSH-10.", "true"},
       {"accept_unframed", kBoolean, "Believe an ACK that has no MLLP frame.", "false"},
       {"keep_open", kBoolean, "If false, each message gets a connection of its own.", "true"},

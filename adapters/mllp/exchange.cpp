@@ -61,6 +61,7 @@ Exchange::Exchange(const Bytes& message, const ExchangeRules& rules) : rules_(ru
   control_id_ = hl7::control_id_of(header);
   const auto request = hl7::AckRequest::of(header);
   asks_for_reply_ = request.commit.on_success || request.application.on_success;
+  asks_for_refusal_ = request.commit.on_error || request.application.on_error;
   sends_ack_ = hl7::is_ack(header);
 }
 

@@ -43,6 +43,8 @@ class Exchange {
 
   /// Whether its header asks for a reply when all is well.
   bool asks_for_reply() const { return asks_for_reply_; }
+  bool asks_for_refusal() const { return asks_for_refusal_; }
+  const std::string& control_id() const { return control_id_; }
   bool sends_ack() const { return sends_ack_; }
 
   /// Gives a report once a frame settles the matter.
@@ -59,6 +61,7 @@ class Exchange {
   ExchangeRules rules_;
   std::string control_id_;
   bool asks_for_reply_ = true;
+  bool asks_for_refusal_ = true;
   bool sends_ack_ = false;
   std::string instead_;
   std::string last_reply_;

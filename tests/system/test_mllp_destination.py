@@ -1,5 +1,6 @@
 import re
 import socket
+import time
 
 import pytest
 
@@ -141,9 +142,9 @@ def test_a_repeated_ack_is_not_taken_for_the_next_messages(engine, start, listen
         assert engine.journey("set aside")[0]["sent"] == message("B")
 
 
-@pytest.mark.parametrize("second_id, options", [("B", ""), ("A", ""), ("B", "match_control_id: false")])
-def test_the_aa_after_a_ca_is_not_taken_for_the_next_messages(engine, start, listener, second_id, options):
-    second = message(second_id, "PID|2")
+@pytest.mark.parametrize("options", ["", "match_control_id: false"])
+def test_the_aa_after_a_ca_is_not_taken_for_the_next_messages(engine, start, listener, options):
+    second = message("B", "PID|2")
     start(port_of(listener), options, "tries: 1").send(message("A"), second)
     with accept(listener) as peer:
         peer.write(frame(ack(peer.read(), "CA")))
@@ -249,6 +250,24 @@ def test_silence_does_not_deliver_what_the_receivers_tcp_has_not_taken(engine, s
     listener.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
     start(port_of(listener), "ack_timeout: 100ms").send(message("A", "NTE|" + "x" * 10_000, rest=UNASKED))
     assert engine.journey("waiting")[0]["code"] == "timeout"
+
+
+def test_a_message_that_asks_only_for_refusals_waits_for_one(engine, start, receiver):
+    def answer(content, _):
+        time.sleep(0.1)
+        return ack(content, "AE") if b"|B|" in content else None
+    start(receiver(answer).port, "ack_timeout: 1s", "tries: 1")
+    engine.send(*(message(each, rest="P|2.5.1|||ER|ER") for each in "AB"))
+    assert [row["message"] for row in engine.journey("set aside")] == [2]
+
+
+def test_a_repeated_ack_does_not_count_for_the_next_message_with_that_id(engine, start, listener):
+    start(port_of(listener), "", "tries: 1").send(message("A"), message("A"))
+    with accept(listener) as first:
+        first.write(frame(ack(first.read())))
+        with accept(listener) as second:
+            second.write(frame(ack(second.read(), "AE")))
+            assert [row["message"] for row in engine.journey("set aside")] == [2]
 
 
 def test_a_receiver_that_answers_unasked_must_go_on_doing_so(engine, start, listener):
