@@ -38,7 +38,7 @@ StepComponent build(const std::vector<FormatComponent>& formats) {
   }
   const auto make = [by_name](const Options& options) {
     const std::string name = options.one_of(keys_of(by_name));
-    const FormatPtr format = by_name.at(name);
+    const FormatPtr& format = by_name.at(name);
     const auto& content = options.get<Template>(name);
     if (!content.prefix().empty()) {
       format->build(content.outline());  // Shows up mistakes in the literal text while loading.

@@ -201,7 +201,8 @@ void MarkReader::feed(std::string_view bytes, bool last, std::string& out) {
     if (start_->append(bytes).size() < kLongestMark && !last) {
       return;
     }
-    first = *std::exchange(start_, std::nullopt);
+    first = std::move(*start_);
+    start_.reset();
     UErrorCode status = U_ZERO_ERROR;
     std::int32_t length = 0;
     name_ = ucnv_detectUnicodeSignature(first.data(), length_of(first.substr(0, kLongestMark)), &length, &status);

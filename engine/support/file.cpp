@@ -43,7 +43,9 @@ void check_call(std::int64_t result, const char* action) {
 
 File::File(const std::filesystem::path& path, int flags, mode_t mode)
     : descriptor_(::open(path.c_str(), flags | O_CLOEXEC, mode)) {
-  check_call(descriptor_, "cannot open");
+  if (descriptor_ < 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot open");
+  }
 }
 
 File File::standard_input() { return File(::dup(STDIN_FILENO)); }

@@ -282,9 +282,9 @@ std::optional<Survey> survey(std::string_view text, bool last, const Settings& s
   const std::size_t titles = settings.header_line ? 0 : count_titles(*sample);
   const Lines lines = Lines(sample->lines).subspan(titles);
   const auto start = static_cast<std::size_t>(lines.front().row.text.begin() - text.begin());
-  const Survey found{sample->dialect, fitted(lines.front(), lines.subspan(1), sample->dialect),
-                     start,           start + lines.front().row.text.size(),
-                     titles > 0,      starts_with_units(lines.subspan(1))};
+  Survey found{sample->dialect, fitted(lines.front(), lines.subspan(1), sample->dialect),
+               start,           start + lines.front().row.text.size(),
+               titles > 0,      starts_with_units(lines.subspan(1))};
 
   const std::size_t line = 1 + text::count_line_ends(text.substr(0, start));
   Row header;

@@ -67,8 +67,8 @@ const char* end_of_string(const char* next, const char* end) {
     if (*next == '"') {
       return next + 1;
     }
-    if (*next == '\\' && ++next == end) {
-      break;
+    if (*next == '\\' && next + 1 != end) {
+      ++next;
     }
   }
   return nullptr;

@@ -132,11 +132,10 @@ FormatComponent text_component() {
 }
 
 FormatComponent bytes_component() {
-  const auto format = std::make_shared<BytesFormat>();
   return {
       {"bytes", "Any bytes, such as a PDF. Nothing looks inside them; `content()` gives them.", "format: bytes", {}},
-      [format](const Options&) { return format; },
-      format,
+      [](const Options&) { return std::make_shared<BytesFormat>(); },
+      std::make_shared<BytesFormat>(),
       {".bin", ".pdf"}};
 }
 

@@ -155,7 +155,7 @@ std::vector<std::string> OutputComparison::lines_of(Document& document) const {
   }
   const Bytes bytes = document.bytes();
   if (format == "xml") {
-    static const Pattern layout(R"(>\s+<)");
+    static const Pattern layout(R"(>\s*\n\s*<)");
     return {layout.replace(std::string(trim(*bytes)), "><")};
   }
   if (format == "bytes") {
