@@ -63,11 +63,7 @@ class MllpDestination final : public Destination {
     }
     check_link();
     const Exchange fresh = is_hl7 ? Exchange(message, settings_.rules) : Exchange(settings_.rules);
-    // A second ACK for the last message could not be told from this one's. A peer that dials may not come back soon.
-    if (const std::string& id = fresh.control_id();
-        std::exchange(last_id_, id) == id && !id.empty() && !settings_.endpoint.listens && settings_.awaits_ack) {
-      hang_up();
-    }
+    avoid_repeated_id(fresh.control_id());
     for (bool reused = link_.is_open();; reused = false) {
       Exchange exchange = fresh;
       bool written = false;
@@ -90,6 +86,14 @@ class MllpDestination final : public Destination {
           return exchange.unanswered(down.by_peer() ? "closed" : "", down.what());
         }
       }
+    }
+  }
+
+  /// A second ACK for the last message could not be told from this one's. A peer that dials may not come back soon.
+  void avoid_repeated_id(const std::string& id) {
+    const bool repeated = std::exchange(last_id_, id) == id && !id.empty();
+    if (repeated && settings_.awaits_ack && !settings_.endpoint.listens) {
+      hang_up();
     }
   }
 

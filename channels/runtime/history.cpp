@@ -10,7 +10,7 @@ History::History(const Job& job, ConfigVersion config) : ticket_(job.ticket) {
     if (moved && outcome.status == Status::kDelivered) {
       sent_.insert(*outcome.sent);
     } else if (outcome.status == Status::kDelivered ||
-               (outcome.sequence == job.ticket.sequence && !(moved && outcome.status == Status::kFiltered))) {
+               (outcome.sequence == job.ticket.sequence && (!moved || outcome.status != Status::kFiltered))) {
       known_[outcome.part] = &outcome;
     }
   }
