@@ -130,7 +130,7 @@ struct Progress {
 struct Job {
   Ticket ticket;
   ReceivedPtr message;
-  /// This queue's committed outcomes for the message when the job was read, oldest first and without their content.
+  /// This queue's committed outcomes for the message when the job was read, oldest first. Delivered ones have content.
   std::vector<Outcome> earlier = {};
 };
 
