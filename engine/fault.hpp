@@ -26,12 +26,16 @@ struct Finding {
 ///
 /// The cause is fixed wording and may be logged. The detail may quote a message, so it is shown only to someone
 /// who asked for that message, or stored with it.
-class Fault : public std::runtime_error {
+///
+/// Copies go to other threads, so they share nothing. Those of a std::runtime_error share their text, under a count
+/// that ThreadSanitizer cannot see.
+class Fault : public std::exception {
  public:
-  explicit Fault(const std::string& cause, std::string detail = {}, std::vector<Finding> findings = {})
-      : std::runtime_error(cause), detail_(std::move(detail)), findings_(std::move(findings)) {}
+  explicit Fault(std::string cause, std::string detail = {}, std::vector<Finding> findings = {})
+      : cause_(std::move(cause)), detail_(std::move(detail)), findings_(std::move(findings)) {}
 
-  std::string cause() const { return place_.empty() ? what() : place_ + ": " + what(); }
+  const char* what() const noexcept override { return cause_.c_str(); }
+  std::string cause() const { return place_.empty() ? cause_ : place_ + ": " + cause_; }
   const std::string& detail() const { return detail_; }
   /// What the message's sender may be told.
   const std::vector<Finding>& findings() const { return findings_; }
@@ -45,6 +49,7 @@ class Fault : public std::runtime_error {
   }
 
  private:
+  std::string cause_;
   std::string detail_;
   std::vector<Finding> findings_;
   std::string place_;

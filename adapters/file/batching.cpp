@@ -90,7 +90,7 @@ class BatchingDestination final : public Destination {
   void changing(const std::string& failure, FunctionRef<void()> work) {
     try {
       work();
-    } catch (const std::runtime_error& error) {
+    } catch (const std::exception& error) {
       spool_.reset();
       throw TryLater(fmt::format("{}: {}", failure, error.what()));
     }

@@ -209,7 +209,7 @@ std::unique_ptr<Store> open_store(StoreSettings settings) {
   const std::string place = "data folder " + settings.folder.string();
   try {
     return std::make_unique<SqliteStore>(std::move(settings));
-  } catch (const std::runtime_error& error) {
+  } catch (const std::exception& error) {
     throw Fault(place + ": " + error.what());
   }
 }
