@@ -41,6 +41,8 @@ enum class OptionType : std::uint8_t {
   kSteps,        // Steps
   kInnerSteps,   // Steps that act on part of a message, and so cannot drop or replace it
   kSharedSteps,  // SharedSteps, by the name of a file in steps/; the sibling option `with` has its arguments
+  kObject,       // Options, by OptionSpec::members; `true` or nothing gives their defaults, and `false` no value
+  kResource,     // What ResourceComponent::make gave, by its name under the key of levity.yaml in OptionSpec::choices
   kObjects,      // std::vector<Options>, each by OptionSpec::members
   kOwn,          // Read by the loader itself
 };
@@ -99,7 +101,11 @@ class OptionFault : public Fault {
 /// A component's options, checked against its specs and compiled.
 class Options {
  public:
-  void set(const std::string& name, std::any value) { values_[name] = std::move(value); }
+  void set(const std::string& name, std::any value) {
+    if (value.has_value()) {
+      values_[name] = std::move(value);
+    }
+  }
   bool has(const std::string& name) const { return values_.contains(name); }
 
   /// For an option that is required or has a default.

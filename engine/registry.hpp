@@ -37,13 +37,17 @@ inline bool always(const Options& /*options*/) { return true; }
 struct SourceComponent {
   ComponentSpec spec;
   std::function<SourceFactory(const Options&)> make;
-  /// The channel's format if it names none.
-  std::string format;
 };
 
 struct DestinationComponent {
   ComponentSpec spec;
   std::function<DestinationFactory(const Options&)> make;
+};
+
+/// Things that levity.yaml lists by name, under the spec's name, and that channels share.
+struct ResourceComponent {
+  ComponentSpec spec;
+  std::function<std::any(const std::string& name, const Options&)> make;
 };
 
 struct FormatComponent {
@@ -63,6 +67,7 @@ struct Registry {
   std::vector<SourceComponent> sources;
   std::vector<StepComponent> steps;
   std::vector<DestinationComponent> destinations;
+  std::vector<ResourceComponent> resources;
 };
 
 /// Shared steps, compiled for one `use`. Arguments that depend on the message are put in variables first.

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -34,6 +36,14 @@ struct Arrival {
   std::string detail = {};
 };
 
+/// What a source remembers, such as how far it has read a file. It is stored in one piece with arrivals.
+struct Bookmark {
+  std::string key;
+  std::string value;
+  /// After this it may be forgotten.
+  std::optional<Time> until = {};
+};
+
 /// What the sender may be told.
 struct Receipt {
   /// Only when this is true may the sender get a positive reply.
@@ -61,6 +71,35 @@ struct AfterSteps {
   std::function<void(Failures)> reply;
 };
 
+/// What a channel with `reply:` says to a request. After any kind but kAnswered, the request is never sent again.
+struct Response {
+  enum class Kind : std::uint8_t {
+    kAnswered,
+    /// The destination refused it. Its own response, if it gave one, is the content.
+    kRefused,
+    kFiltered,
+    /// A step failed on the request.
+    kInvalid,
+    /// The destination cannot be reached, or a step failed on its response.
+    kFailed,
+    kTimedOut,
+    /// It could not be stored, or the channel is paused or stopping.
+    kUnavailable,
+  };
+
+  Kind kind = Kind::kAnswered;
+  Bytes content = {};
+  /// Of the content, as Document::format gives it.
+  std::string format = {};
+  /// What `reply.status` gave, or else the destination's code. It may be empty.
+  std::string status = {};
+  TextPairs headers = {};
+  /// Why, for any kind but kAnswered. The sender may be told its cause and findings, and the detail of kInvalid.
+  std::optional<Fault> fault = {};
+  /// The stored request, or 0.
+  MessageId id = 0;
+};
+
 /// The channel behind a source.
 class Intake {
  public:
@@ -69,7 +108,22 @@ class Intake {
   /// Stores all of `arrivals` or none.
   virtual void submit(std::vector<Arrival> arrivals, Reply reply) = 0;
 
-  /// The same, and then waits for the steps. By default there are none.
+  /// The same, with bookmarks. There need be no arrivals. By default nothing is remembered.
+  virtual void submit_with(const std::vector<Bookmark>& /*bookmarks*/, std::vector<Arrival> arrivals, Reply reply) {
+    submit(std::move(arrivals), std::move(reply));
+  }
+  /// The last value that was stored. This reads the disk, and any thread may call it. Throws TryLater.
+  virtual std::optional<std::string> recall(const std::string& /*key*/) { return std::nullopt; }
+
+  /// Whether the channel has `reply:`. Each message is then given to `ask`, and only other arrivals to `submit`.
+  virtual bool answers() const { return false; }
+  /// Stores a request. `respond` is called once, on the sources' thread, by the reply's timeout and never from inside
+  /// `ask`. Responses may come in another order than their requests.
+  virtual void ask(Arrival /*request*/, const std::function<void(Response)>& /*respond*/) {
+    throw std::logic_error("this channel gives no answers");
+  }
+
+  /// The same as `submit`, and then waits for the steps. By default there are none.
   virtual void submit_and_await(std::vector<Arrival> arrivals, Reply reply, AfterSteps after) {
     submit(std::move(arrivals), [reply = std::move(reply), after = std::move(after)](const Receipt& receipt) {
       reply(receipt);
@@ -89,6 +143,10 @@ struct SourceContext {
   CharsetRules charsets;
   Clock clock;
   Log log;
+  Zone zone = {};
+  /// For a source's own threads; see DestinationContext.
+  std::stop_token stopping = {};
+  std::stop_token abandon = {};
 };
 
 /// Takes messages in. All sources share one thread, which runs `io`; none of them may block it.
@@ -103,6 +161,17 @@ class Source {
   virtual void stop() = 0;
 };
 
-using SourceFactory = std::function<std::unique_ptr<Source>(const SourceContext&)>;
+/// A source as configured.
+struct SourceFactory {
+  std::function<std::unique_ptr<Source>(const SourceContext&)> open;
+  /// The channel's format if it names none: a format's name, or a file's extension with its dot. Empty if it must.
+  std::string format = {};
+  /// What no other channel's source may have too, in words for an error, such as "127.0.0.1:8080/patients".
+  std::string claim = {};
+  /// Whether its channel may have `reply:`.
+  bool can_answer = false;
+  /// Whether other channels may send to its channel.
+  bool internal = false;
+};
 
 }  // namespace levity

@@ -195,13 +195,14 @@ SourceFactory make(const Options& options) {
   if (!std::ranges::all_of(settings.rules.ack_type, [](char c) { return is_word(c) || c == '^'; })) {
     throw OptionFault("ack_type", "expected a message type", "such as ACK or ACK^A01^ACK");
   }
-  return [settings, server = net::ServerSettings::from(options)](const SourceContext& context) {
+  const auto open = [settings, server = net::ServerSettings::from(options)](const SourceContext& context) {
     SourceSettings own = settings;
     own.rules.other_format = context.format->name() == "hl7" ? nullptr : context.format;
     return net::make_server(server, context, [own, context](const Address& peer) {
       return std::make_unique<MllpConversation>(own, context, peer);
     });
   };
+  return {open, "hl7"};
 }
 
 }  // namespace
@@ -232,8 +233,7 @@ SourceComponent mllp_source() {
       {"mllp", "Takes HL7 over MLLP, and acknowledges each message once it is synced to disk. See [MLLP](../mllp.md).",
        "source:\n  mllp:\n    listen: 0.0.0.0:6661",
        concatenate({net::ServerSettings::specs(), own, mllp::Framing::specs()})},
-      mllp::make,
-      "hl7"};
+      mllp::make};
 }
 
 }  // namespace levity::adapters

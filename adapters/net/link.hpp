@@ -42,8 +42,6 @@ class LinkDown : public std::runtime_error {
 /// After LinkDown it is closed.
 class Link {
  public:
-  using Deadline = std::chrono::steady_clock::time_point;
-
   Link(Endpoint endpoint, DestinationContext context);
   Link(const Link&) = delete;
   Link& operator=(const Link&) = delete;

@@ -16,9 +16,6 @@ using Tcp = asio::ip::tcp;
 using Socket = Tcp::socket::rebind_executor<asio::io_context::executor_type>::other;
 using Acceptor = Tcp::acceptor::rebind_executor<asio::io_context::executor_type>::other;
 using Error = boost::system::error_code;
-using Deadline = std::chrono::steady_clock::time_point;
-
-inline Deadline after(Duration delay) { return std::chrono::steady_clock::now() + delay; }
 
 /// Throws Fault.
 Acceptor listen_at(asio::io_context& io, const Address& address);

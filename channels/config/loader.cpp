@@ -86,6 +86,18 @@ DestinationDefinition read_destination(Reader& reader, const Registry& registry,
   return destination;
 }
 
+/// The name of the format of a channel that names none. Throws Fault.
+std::string format_for(const SourceFactory& source, const Registry& registry) {
+  for (const FormatComponent& format : registry.formats) {
+    if (format.spec.name == source.format || std::ranges::count(format.extensions, ascii_lower(source.format)) > 0) {
+      return format.spec.name;
+    }
+  }
+  throw Fault("this source does not say what format its messages have",
+              fmt::format("add `format:` beside `source:`, with one of: {}",
+                          fmt::join(component_names(registry.formats), ", ")));
+}
+
 ChannelDefinition read_channel(Reader& reader, const Registry& registry, const Node& node, const std::string& file_name,
                                const Zone& zone) {
   const Options options = reader.options(node, channel_options(), free_keys(node));
@@ -100,13 +112,13 @@ ChannelDefinition read_channel(Reader& reader, const Registry& registry, const N
   channel.format = options.find<FormatPtr>("format").value_or(nullptr);
   if (const Node* source = node.find("source")) {
     reader.options(*source, {}, component_names(registry.sources));
-    reader.component(*source, "source", registry.sources, {},
-                     [&](const SourceComponent& component, const Options& own) {
-                       channel.source = component.make(own);
-                       if (!channel.format) {
-                         channel.format = reader.format({.place = source->place, .text = component.format});
-                       }
-                     });
+    reader.component(
+        *source, "source", registry.sources, {}, [&](const SourceComponent& component, const Options& own) {
+          channel.source = component.make(own);
+          if (node.find("format") == nullptr) {
+            channel.format = reader.format({.place = source->place, .text = format_for(channel.source, registry)});
+          }
+        });
   }
   if (const Node* destinations = node.find("destinations")) {
     if (!destinations->is_map() && !destinations->blank) {

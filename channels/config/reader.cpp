@@ -185,10 +185,25 @@ std::any Reader::value(const OptionSpec& spec, const Node& node, const Node& par
       return each_item<std::string>(node, [&](const Node& item) { return text(item); });
     case OptionType::kPaths:
       return each_item<PathPtr>(node, [&](const Node& item) { return path(item); });
+    case OptionType::kObject:
+      return object(spec, node);
     case OptionType::kObjects:
       return each_item<Options>(node, [&](const Node& item) { return options(item, spec.members); });
     default:
       return read_scalar(spec, text(node));
+  }
+}
+
+std::any Reader::object(const OptionSpec& spec, const Node& node) {
+  if (node.is_map() || node.is_list() || node.blank) {
+    return options(node, spec.members);
+  }
+  try {
+    const bool wanted = std::any_cast<bool>(read_scalar({spec.name, OptionType::kBoolean, ""}, text(node)));
+    return wanted ? options({.place = node.place, .blank = true}, spec.members) : std::any();
+  } catch (const Fault&) {
+    throw Fault("expected lines of `key: value`, or true or false",
+                fmt::format("the keys here are: {}", fmt::join(names_of(spec.members), ", ")));
   }
 }
 

@@ -76,6 +76,7 @@ class Reader {
               FunctionRef<const ComponentSpec&(std::size_t)> spec_at, const std::vector<OptionSpec>& siblings,
               FunctionRef<void(std::size_t, const Options&)> use);
   std::any value(const OptionSpec& spec, const Node& node, const Node& parent);
+  std::any object(const OptionSpec& spec, const Node& node);
   /// Reads one value or a list of them.
   template <typename Item, typename Read>
   std::vector<Item> each_item(const Node& node, Read read);

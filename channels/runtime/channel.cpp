@@ -14,6 +14,9 @@ Sequence last_in(const std::vector<LaneBacklog>& backlog, std::uint32_t lane) {
   return found == backlog.end() ? 0 : found->last;
 }
 
+/// Apart from what the channel's steps remember.
+std::string bookmark_key(const std::string& key) { return "source " + key; }
+
 }  // namespace
 
 Channel::Channel(Services& services, boost::asio::io_context& io, const ChannelDefinition& definition,
@@ -78,6 +81,19 @@ void Channel::start(Crew& crew) {
 }
 
 void Channel::submit(std::vector<Arrival> arrivals, Reply reply) {
+  submit_with({}, std::move(arrivals), std::move(reply));
+}
+
+std::optional<std::string> Channel::recall(const std::string& key) {
+  return services_.store.recall(queue_, bookmark_key(key));
+}
+
+void Channel::submit_with(const std::vector<Bookmark>& bookmarks, std::vector<Arrival> arrivals, Reply reply) {
+  std::vector<StateEntry> state;
+  state.reserve(bookmarks.size());
+  for (const Bookmark& bookmark : bookmarks) {
+    state.push_back({queue_, bookmark_key(bookmark.key), bookmark.value, bookmark.until});
+  }
   std::vector<Arrival::Kind> kinds;
   kinds.reserve(arrivals.size());
   std::ranges::transform(arrivals, std::back_inserter(kinds), &Arrival::kind);
@@ -90,7 +106,7 @@ void Channel::submit(std::vector<Arrival> arrivals, Reply reply) {
       }
     }
   };
-  services_.store.append({queue_, definition_.version, std::move(arrivals)}, std::move(stored));
+  services_.store.append({queue_, definition_.version, std::move(arrivals), std::move(state)}, std::move(stored));
 }
 
 void Channel::submit_and_await(std::vector<Arrival> arrivals, Reply reply, AfterSteps after) {

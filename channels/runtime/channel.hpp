@@ -21,6 +21,8 @@ class Channel final : public Intake {
   void start(Crew& crew);
 
   void submit(std::vector<Arrival> arrivals, Reply reply) override;
+  void submit_with(const std::vector<Bookmark>& bookmarks, std::vector<Arrival> arrivals, Reply reply) override;
+  std::optional<std::string> recall(const std::string& key) override;
   void submit_and_await(std::vector<Arrival> arrivals, Reply reply, AfterSteps after) override;
 
  private:

@@ -327,7 +327,7 @@ bool DestinationLane::take_report(Report report) {
   }
   record({.outcomes = {outcome}});
   if (verdict.next == kRetry) {
-    rest(verdict.delay);
+    rest(std::max(verdict.delay, report.retry_after));
     return false;
   }
   if (verdict.next == kWaitForSick && !std::exchange(reported_sick_, true)) {
@@ -336,6 +336,7 @@ bool DestinationLane::take_report(Report report) {
         given_up_, outcome.message));
   }
   back_off(fmt::format("message {}: {}", outcome.message, outcome.cause));
+  rest(report.retry_after);
   return false;
 }
 

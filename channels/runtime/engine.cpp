@@ -30,8 +30,9 @@ struct Engine::Parts {
 
   void open_source(const ChannelDefinition& definition, Channel& channel) {
     try {
-      sources.push_back(definition.source({io, channel, budget, definition.format, definition.charsets, services.clock,
-                                           services.log.about(definition.name)}));
+      sources.push_back(definition.source.open({io, channel, budget, definition.format, definition.charsets,
+                                                services.clock, services.log.about(definition.name), definition.zone,
+                                                services.stopping, services.abandon}));
       sources.back()->start();
     } catch (Fault& fault) {
       fault.locate(definition.name);

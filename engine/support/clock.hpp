@@ -8,6 +8,9 @@ namespace levity {
 
 using Time = std::chrono::sys_time<std::chrono::microseconds>;
 using Duration = std::chrono::milliseconds;
+using Deadline = std::chrono::steady_clock::time_point;
+
+inline Deadline after(Duration delay) { return std::chrono::steady_clock::now() + delay; }
 
 /// The time of day. Deadlines do not use it: they run on the steady clock.
 using Clock = std::function<Time()>;

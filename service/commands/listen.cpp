@@ -42,12 +42,12 @@ int listen(const Arguments& arguments, const Registry& registry) {
   const auto [component, address] = component_for(arguments.one("URL"), registry.sources);
   const SourceFactory factory = component.make(options_from({{"listen", address}}, component.spec, registry));
   const FormatPtr format =
-      format_from(arguments.has("--format") ? arguments.one("--format") : component.format, {}, registry);
+      format_from(arguments.has("--format") ? arguments.one("--format") : factory.format, {}, registry);
   prepare_to_serve();
   Budget budget;
   boost::asio::io_context io{1};
   Printer printer(io, arguments.has("--raw"));
-  const auto source = factory({io, printer, budget, format, {}, system_time, make_log()});
+  const auto source = factory.open({io, printer, budget, format, {}, system_time, make_log()});
   source->start();
   const std::jthread serving([&io] { io.run(); });
   await_stop_signal();

@@ -39,6 +39,8 @@ std::string type_of(const OptionSpec& spec) {
                                                        {kSteps, "steps"},
                                                        {kInnerSteps, "steps"},
                                                        {kSharedSteps, "text"},
+                                                       {kObject, "map"},
+                                                       {kResource, "name"},
                                                        {kObjects, "list"},
                                                        {kOwn, ""},
                                                        {kContent, "template, list or map"},
@@ -53,7 +55,7 @@ std::string option_rows(const std::vector<OptionSpec>& specs, const std::string&
     const std::string fallback = spec.fallback.empty() ? "" : '`' + spec.fallback + '`';
     rows += fmt::format("| `{}{}` | {} | {} | {}{} |\n", prefix, spec.name, type_of(spec),
                         spec.required ? "required" : fallback, cell(spec.help), spec.secret ? " Secret." : "");
-    rows += option_rows(spec.members, spec.name + "[].");
+    rows += option_rows(spec.members, prefix + spec.name + (spec.type == OptionType::kObjects ? "[]." : "."));
   }
   return rows;
 }

@@ -111,6 +111,8 @@ Json type_schema(const OptionSpec& spec) {
     case kSteps:
     case kInnerSteps:
       return defined("steps");
+    case kObject:
+      return any_of({object(option_members(spec.members)), defined("boolean")});
     case kObjects:
       return one_or_list(object(option_members(spec.members)));
     case kContent:

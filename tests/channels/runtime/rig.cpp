@@ -112,7 +112,7 @@ Configuration Rig::configure() {
   Configuration configuration = project_.load();
   configuration.disk_reserve = 0;
   ChannelDefinition& definition = configuration.channels.front();
-  definition.source = [this](const SourceContext& context) {
+  definition.source.open = [this](const SourceContext& context) {
     io_ = &context.io;
     intake_ = &context.intake;
     return std::make_unique<IdleSource>();
