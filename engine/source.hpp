@@ -119,7 +119,7 @@ class Intake {
   virtual bool answers() const { return false; }
   /// Stores a request. `respond` is called once, on the sources' thread, by the reply's timeout and never from inside
   /// `ask`. Responses may come in another order than their requests.
-  virtual void ask(Arrival /*request*/, const std::function<void(Response)>& /*respond*/) {
+  virtual void ask(Arrival&& /*request*/, const std::function<void(Response)>& /*respond*/) {
     throw std::logic_error("this channel gives no answers");
   }
 
