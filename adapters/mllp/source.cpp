@@ -25,8 +25,8 @@ struct SourceSettings {
 
 class MllpConversation final : public net::Conversation {
  public:
-  MllpConversation(const SourceSettings& settings, const SourceContext& context, const Address& peer)
-      : settings_(settings), context_(context), peer_(peer.text()), framer_(settings.framing) {}
+  MllpConversation(const SourceSettings& settings, const SourceContext& context, const net::Peer& peer)
+      : settings_(settings), context_(context), sender_(peer), peer_(peer.address.text()), framer_(settings.framing) {}
 
   void received(std::string_view bytes, Done done) override {
     const std::uint64_t begun = framer_.frames_begun();
@@ -106,7 +106,7 @@ class MllpConversation final : public net::Conversation {
 
   void submit(Owed& owed) {
     for (Arrival& arrival : owed.answer.arrivals()) {
-      arrival.meta.emplace_back("peer", peer_);
+      sender_.add_to(arrival.meta);
     }
     AfterSteps after;
     if (settings_.steps_timeout) {
@@ -166,6 +166,7 @@ class MllpConversation final : public net::Conversation {
 
   const SourceSettings& settings_;
   const SourceContext& context_;
+  net::Peer sender_;
   std::string peer_;
   Framer framer_;
   SteadyClock::time_point waiting_since_;
@@ -198,7 +199,7 @@ SourceFactory make(const Options& options) {
   const auto open = [settings, server = net::ServerSettings::from(options)](const SourceContext& context) {
     SourceSettings own = settings;
     own.rules.other_format = context.format->name() == "hl7" ? nullptr : context.format;
-    return net::make_server(server, context, [own, context](const Address& peer) {
+    return net::make_server(server, context, [own, context](const net::Peer& peer) {
       return std::make_unique<MllpConversation>(own, context, peer);
     });
   };

@@ -82,6 +82,14 @@ struct Link::State {
     return watched[0].revents != 0;
   }
 
+  Deadline within(Duration timeout) const { return std::min(after(timeout), limit.value_or(Deadline::max())); }
+
+  void keep_limit() {
+    if (limit && after({}) >= *limit) {
+      fail("the request's time is over");
+    }
+  }
+
   /// Throws Fault.
   void listen() {
     if (!acceptor.is_open()) {
@@ -112,7 +120,7 @@ struct Link::State {
     } catch (const Fault& fault) {
       fail(fault.cause());
     }
-    const Deadline deadline = after(endpoint.connect_timeout);
+    const Deadline deadline = within(endpoint.connect_timeout);
     for (Error error = accept_waiting(); !newest.is_open(); error = accept_waiting()) {
       if (error != asio::error::would_block) {
         fail("cannot accept a connection: " + error.message());
@@ -132,9 +140,10 @@ struct Link::State {
     });
     io.restart();
     const std::stop_callback interrupt(context.stopping, [this] { io.stop(); });
-    while (!failure && io.run_one() > 0) {
+    while (!failure && (limit ? io.run_one_until(*limit) : io.run_one()) > 0) {
     }
     cancel();
+    keep_limit();
     if (failure != "") {
       fail(failure.value_or(kStopping));
     }
@@ -142,6 +151,7 @@ struct Link::State {
 
   Endpoint endpoint;
   DestinationContext context;
+  std::optional<Deadline> limit;
   asio::io_context io{1};
   Socket socket{io};
   Socket newest{io};
@@ -164,6 +174,7 @@ Link::Link(Endpoint endpoint, DestinationContext context)
 
 Link::~Link() = default;
 
+void Link::limit(std::optional<Deadline> deadline) { state_->limit = deadline; }
 bool Link::is_open() const { return state_->socket.is_open(); }
 void Link::close() { net::close(state_->socket); }
 
@@ -186,13 +197,15 @@ void Link::write(std::initializer_list<std::string_view> pieces) {
     buffers.emplace_back(piece.data(), piece.size());
   }
   while (asio::buffer_size(buffers) > 0) {
+    state.keep_limit();
     Error error;
     std::size_t written = state.socket.write_some(buffers, error);
     if (error && error != asio::error::would_block) {
       state.fail_to_write(describe_end(error), end_of(error));
     }
-    if (error &&
-        !state.await(state.socket.native_handle(), POLLOUT, state.abandon, after(state.endpoint.write_timeout))) {
+    if (error && !state.await(state.socket.native_handle(), POLLOUT, state.abandon,
+                              state.within(state.endpoint.write_timeout))) {
+      state.keep_limit();
       state.fail_to_write("the peer took no bytes within write_timeout", End::kOther);
     }
     for (asio::const_buffer& buffer : buffers) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -46,6 +47,9 @@ class Link {
   Link(const Link&) = delete;
   Link& operator=(const Link&) = delete;
   ~Link();
+
+  /// Until the next call, `open` and `write` throw LinkDown rather than wait past `deadline` or begin after it.
+  void limit(std::optional<Deadline> deadline);
 
   bool is_open() const;
   /// Connects, or takes the newest connection of those that wait.

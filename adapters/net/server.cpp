@@ -105,7 +105,7 @@ class Server final : public Source {
 
   void adopt(Socket socket) {
     Error ignored;
-    auto conversation = converse_(address_of(socket.remote_endpoint(ignored)));
+    auto conversation = converse_({address_of(socket.remote_endpoint(ignored))});
     const auto closed = [this](Connection& connection) {
       if (connection.has_heard()) {
         back_off_.reset();
@@ -134,6 +134,13 @@ class Server final : public Source {
 };
 
 }  // namespace
+
+void Peer::add_to(TextPairs& meta) const {
+  meta.emplace_back("peer", address.text());
+  if (!subject.empty()) {
+    meta.emplace_back("subject", subject);
+  }
+}
 
 std::vector<OptionSpec> ServerSettings::specs() {
   std::vector<OptionSpec> specs = Endpoint::specs();

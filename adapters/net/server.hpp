@@ -51,7 +51,19 @@ struct ServerSettings {
   static ServerSettings from(const Options& options);
 };
 
-using ConversationFactory = std::function<std::unique_ptr<Conversation>(const Address& peer)>;
+/// Who is at the other end of a connection.
+struct Peer {
+  Address address;
+  bool uses_tls = false;
+  /// Of its certificate, if that was verified.
+  std::string subject = {};
+
+  /// Adds `peer`, and `subject` if there is one.
+  void add_to(TextPairs& meta) const;
+};
+
+/// Called once for each connection, after the handshake if there is one.
+using ConversationFactory = std::function<std::unique_ptr<Conversation>(const Peer& peer)>;
 
 /// A source that accepts connections, or keeps one up, and holds a conversation on each.
 std::unique_ptr<Source> make_server(ServerSettings settings, const SourceContext& context,
