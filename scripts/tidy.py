@@ -15,7 +15,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "levity-tidy"
-TIDY = "clang-tidy-19"
+TIDY = "clang-tidy-22"
 
 
 def output_of(command: list[str]) -> str:
