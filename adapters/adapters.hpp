@@ -4,6 +4,8 @@
 
 namespace levity::adapters {
 
+SourceComponent channel_source();
+DestinationComponent channel_destination();
 SourceComponent mllp_source();
 DestinationComponent mllp_destination();
 DestinationComponent file_destination();

@@ -38,6 +38,29 @@ struct RetryPolicy {
   std::size_t sick_after = 0;
 };
 
+/// What is made of a destination's response.
+struct ResponseRules {
+  /// In place of the one that the destination reports.
+  FormatPtr format;
+  Steps steps;
+};
+
+struct ResponseRoute {
+  std::string channel;
+  ResponseRules rules;
+};
+
+/// How a channel answers requests.
+struct ReplyDefinition {
+  /// The destination whose response is the answer. If empty, the answer is made of the request itself.
+  std::string from;
+  ResponseRules rules;
+  std::optional<Template> status;
+  NamedTemplates headers;
+  Duration timeout = {};
+  std::size_t concurrency = 1;
+};
+
 struct DestinationDefinition {
   std::string name;
   bool enabled = true;
@@ -49,6 +72,7 @@ struct DestinationDefinition {
   std::uint32_t lanes = 1;
   /// Changes when `order_by` or `lanes` does.
   std::string ordering;
+  std::optional<ResponseRoute> response;
 };
 
 /// What holds for the steps, one or more, that have a `name:`.
@@ -68,10 +92,14 @@ struct ChannelDefinition {
   Zone zone;
   Steps steps;
   std::vector<DestinationDefinition> destinations;
+  std::optional<ReplyDefinition> reply;
   NamedSteps named_steps;
   /// Every format that it names, with its options, in order.
   std::vector<FormatPtr> formats;
+  /// Every format that needs no options, by name, for responses.
+  std::map<std::string, FormatPtr> plain_formats;
 
+  bool answers_from(const DestinationDefinition& destination) const { return reply && reply->from == destination.name; }
   std::string queue_of(const DestinationDefinition& destination) const { return name + '/' + destination.name; }
 };
 

@@ -31,6 +31,12 @@ Pipeline::Result Pipeline::run_destination(const DestinationDefinition& destinat
   return run(destination.steps, std::move(input), checksum(destination.name, epoch_ + index), memory);
 }
 
+Pipeline::Result Pipeline::run_afterwards(const Steps& steps, Message input, std::string_view purpose, Memory& memory) const {
+  return run(steps, std::move(input), checksum(purpose, ~epoch_), memory);
+}
+
+Run Pipeline::replying() const { return {origin_, channel_.zone, ~epoch_, nullptr, observer_}; }
+
 Run Pipeline::sending(const DestinationDefinition& destination, const Part& part) const {
   return {origin_, channel_.zone, checksum(destination.name, epoch_ + part.input) + 1 + part.output, nullptr,
           observer_};

@@ -25,6 +25,11 @@ class Pipeline {
   Result run_destination(const DestinationDefinition& destination, Message input, std::uint32_t index,
                          Memory& memory) const;
 
+  /// The steps of a `reply` or a `response`. `purpose` tells their generated ids from those of other steps.
+  Result run_afterwards(const Steps& steps, Message input, std::string_view purpose, Memory& memory) const;
+  /// The run in which the expressions of a `reply` are read.
+  Run replying() const;
+
   /// The run in which a destination's own expressions are read for one part.
   Run sending(const DestinationDefinition& destination, const Part& part) const;
 

@@ -20,6 +20,12 @@ struct Ending {
   Message message = {};
 };
 
+/// What steps make of a response or of a request's answer, and the origin that they have read.
+struct Sequel {
+  ReceivedPtr origin;
+  std::vector<Ending> endings;
+};
+
 /// Runs a channel as its lanes do, but with no store, and sends nothing. Steps remember from one message to the next
 /// for as long as the trial lives. Each run gives at least one ending. TryLater passes through.
 class Trial {
@@ -32,6 +38,13 @@ class Trial {
   /// `inputs` are the deliveries of `run_channel`.
   std::vector<Ending> run_destination(const DestinationDefinition& destination, const Received& origin,
                                       const std::vector<Ending>& inputs, Observer& observer);
+
+  /// The channel's `reply`. `inputs` are the deliveries of its destination, which gives `report`; or if no destination
+  /// answers, those of `run_channel`. The origin's meta has the answer's `status` and headers.
+  Sequel run_reply(const Received& origin, const std::vector<Ending>& inputs, const Report& report, Observer& observer);
+
+  /// A destination's `response`, when it has been sent `sent` and gives `report`.
+  Sequel run_response(const ResponseRules& rules, const Received& origin, const Message& sent, const Report& report, Observer& observer);
 
  private:
   const ChannelDefinition& channel_;

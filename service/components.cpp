@@ -19,6 +19,7 @@ Registry all_components() {
   };
   registry.sources = {
       adapters::mllp_source(),
+      adapters::channel_source(),
   };
   registry.steps = {
       transformers::filter(),   transformers::set(),
@@ -33,6 +34,7 @@ Registry all_components() {
   registry.destinations = {
       adapters::mllp_destination(),
       adapters::file_destination(),
+      adapters::channel_destination(),
   };
   return registry;
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "adapters/mllp/exchange.hpp"
 #include "engine/record_reader.hpp"
 #include "parsers/hl7/ack.hpp"
 #include "parsers/hl7/batch.hpp"
@@ -76,6 +77,21 @@ std::vector<Finding> findings_of(const Fault& fault) {
   return fault.findings().empty() ? std::vector<Finding>{{"", Finding::kOther, fault.what()}} : fault.findings();
 }
 
+/// What may be passed on of a response: an answer, or a receiver's own refusal. Throws Fault for anything else.
+std::string content_of(const Response& response, hl7::Fields& request, std::string_view frame_end) {
+  const auto ack = response.content && response.format == "hl7" ? ack_in(*response.content) : std::nullopt;
+  if (response.fault && (!ack || ack->is_positive())) {
+    throw Fault(*response.fault);
+  }
+  if (response.content->find(frame_end) != std::string::npos) {
+    throw Fault("the answer holds the bytes that end a frame");
+  }
+  // Steps may have given the request another control id on its way.
+  const std::string control_id = hl7::control_id_of(request);
+  return !ack || control_id.empty() || ack->control_id == control_id ? *response.content
+                                                                     : hl7::readdress(response.content, request);
+}
+
 }  // namespace
 
 Answer::Answer(Frame frame, const AnswerRules& rules, const CharsetRules& charsets, Time now)
@@ -85,6 +101,7 @@ Answer::Answer(Frame frame, const AnswerRules& rules, const CharsetRules& charse
     switch (frame.kind) {
       case Frame::Kind::kWhole:
         rules.other_format ? read_other(content, charsets) : read_messages(content, charsets);
+        check_request();
         return;
       case Frame::Kind::kOversize:
         throw Fault(fmt::format("the message has {} bytes, which is more than max_size", frame.size),
@@ -150,6 +167,19 @@ void Answer::read_other(const Bytes& content, const CharsetRules& charsets) {
     arrivals_.push_back({content, {}, Arrival::Kind::kHeartbeat, "no message"});
   }
   headers_.push_back(hl7::salvage_header(""));
+}
+
+void Answer::check_request() {
+  if (!rules_.requests) {
+    return;
+  }
+  if (arrivals_.size() > 1 || enveloped_) {
+    throw Fault("this channel answers requests, so a frame must hold one message, and no batch");
+  }
+  if (hl7::is_ack(headers_.front())) {
+    arrivals_.front().kind = Arrival::Kind::kHeartbeat;
+    arrivals_.front().cause = "an ACK, which is no request";
+  }
 }
 
 bool Answer::is_heartbeat(const Bytes& content, const CharsetRules& charsets) const {
@@ -230,6 +260,29 @@ std::vector<std::string> Answer::acks(const Receipt& receipt, const Failures& fa
       const std::string control_id = fmt::format("{}{}", code[0], first + index);
       all.push_back(ack_for(headers_[index], {code, control_id, now_, findings, rules_.ack_type}));
     }
+  }
+  return all;
+}
+
+std::vector<std::string> Answer::replies_to(const Response& response, std::string_view frame_end) {
+  using enum Response::Kind;
+  hl7::Fields& request = headers_.front();
+  const MessageId id = response.id != 0 ? response.id : static_cast<MessageId>(now_.time_since_epoch().count());
+  const auto ack = [&](std::string_view code, const std::vector<Finding>& findings = {}) {
+    return ack_for(request, {code, fmt::format("{}{}", code[0], id), now_, findings, rules_.ack_type});
+  };
+  const hl7::AckRequest::Condition commit = request_of(request).commit;
+  std::vector<std::string> all;
+  try {
+    std::string content = content_of(response, request, frame_end);
+    if (commit.on_success) {
+      all.push_back(ack("CA"));
+    }
+    all.push_back(content.empty() ? ack("AA") : std::move(content));
+  } catch (const Fault& fault) {
+    const bool may_pass = response.kind == kFailed || response.kind == kTimedOut || response.kind == kUnavailable;
+    const std::string_view code = may_pass ? "AR" : "AE";
+    all.push_back(ack(commit.on_error ? "CE" : code, findings_of(fault)));
   }
   return all;
 }

@@ -20,6 +20,8 @@ struct AnswerRules {
   std::optional<Expression> heartbeat = {};
   /// Of the messages, if that is not HL7. Each frame then gets one ACK, which names no message.
   FormatPtr other_format = {};
+  /// The channel answers each message as a request.
+  bool requests = false;
 };
 
 /// What a source makes of one frame: what to store, and what to say once it is stored or cannot be.
@@ -31,6 +33,11 @@ class Answer {
   std::vector<Arrival>& arrivals() { return arrivals_; }
   /// Why the frame is not passed on, in fixed wording. Empty if it is.
   const std::string& rejection() const { return rejection_; }
+
+  /// Whether its one arrival is for Intake::ask. Call it while it has its arrivals.
+  bool is_request() const { return rules_.requests && arrivals_.front().kind == Arrival::Kind::kMessage; }
+  /// The replies to a request. A response that holds `frame_end` cannot be one.
+  std::vector<std::string> replies_to(const Response& response, std::string_view frame_end);
 
   /// For AfterSteps: the arrivals whose answer depends on the channel's steps. Call it while it has its arrivals.
   std::map<std::size_t, std::string> awaited();
@@ -45,6 +52,8 @@ class Answer {
 
   void read_messages(const Bytes& content, const CharsetRules& charsets);
   void read_other(const Bytes& content, const CharsetRules& charsets);
+  /// Throws Fault unless the frame is one message.
+  void check_request();
   bool is_heartbeat(const Bytes& content, const CharsetRules& charsets) const;
   hl7::AckRequest request_of(hl7::Fields& message) const;
   std::vector<std::string_view> codes_for(hl7::Fields& message, const Receipt& receipt, bool failed, Acks which) const;

@@ -6,6 +6,7 @@
 #include "adapters/adapters.hpp"
 #include "adapters/mllp/exchange.hpp"
 #include "adapters/net/link.hpp"
+#include "adapters/mllp/unconfirmed.hpp"
 
 namespace levity::mllp {
 namespace {
@@ -18,6 +19,9 @@ constexpr Duration kAckSilence{200};
 /// send none.
 constexpr Duration kUnaskedOfAck{5000};
 constexpr Duration kUnaskedLater{20};
+/// How often an idle connection is read while a refusal may still come.
+constexpr Duration kBetweenLooks{500};
+constexpr const char* kUnplaced = "a refusal came that names no recent message; `ack: application` waits for each";
 constexpr const char* kSilent = "its header asks for no ACK, and none came";
 
 struct DestinationSettings {
@@ -33,37 +37,60 @@ struct DestinationSettings {
 class MllpDestination final : public Destination {
  public:
   MllpDestination(const DestinationSettings& settings, const DestinationContext& context)
-      : settings_(settings), log_(context.log), link_(settings.endpoint, context), framer_(settings.framing) {}
+      : settings_(settings), context_(context), link_(settings.endpoint, context), framer_(settings.framing) {}
 
   std::vector<Report> deliver(std::span<const Outgoing> batch) override {
     std::vector<Report> reports;
+    Report& report = reports.emplace_back();
     try {
-      reports.push_back(send(batch.front().content, batch.front().context.message.document->format() == "hl7"));
+      report = send(batch.front());
     } catch (const Fault& fault) {
-      reports.push_back({Report::Kind::kRefused, "invalid", fault.cause(), fault.detail()});
+      report = {Report::Kind::kRefused, "invalid", fault.cause(), fault.detail()};
     }
-    if (reports.front().kind == Report::Kind::kDelivered && reports.front().code != "AA") {
-      unconfirmed_ = batch.front().context.run.origin.id;
-    }
+    report.provisional = report.kind == Report::Kind::kDelivered && report.code != "AA";
     // An ACK that comes after its time must not be taken for the next message's.
-    if (reports.front().kind == Report::Kind::kUnreachable || !settings_.keep_open) {
+    if (report.kind == Report::Kind::kUnreachable) {
       hang_up();
     }
     return reports;
   }
 
+  std::optional<Time> due() const override {
+    if (!refusals_.empty() || (!settings_.keep_open && link_.is_open())) {
+      return Time();
+    }
+    return unconfirmed_.empty() ? std::nullopt : std::optional(next_look_);
+  }
+
+  void wake() override {
+    attend();
+    report_refusals();
+    next_look_ = context_.clock() + kBetweenLooks;
+  }
+
+  void finish() override {
+    close_in_order();
+    report_refusals();
+  }
+
  private:
-  /// What this receiver does with a message whose header asks for no reply.
+  /// What this receiver does where it need not answer, or has answered already.
   enum class Habit : std::uint8_t { kUnknown, kAnswers, kStaysSilent };
 
-  Report send(const Bytes& message, bool is_hl7) {
+  Report send(const Outgoing& outgoing) {
+    const Bytes& message = outgoing.content;
     const Framing& framing = settings_.framing;
     if (message->find(framing.end) != std::string::npos) {
       throw Fault("the message holds the bytes that end a frame, so the receiver would see it cut short");
     }
-    check_link();
-    const Exchange fresh = is_hl7 ? Exchange(message, settings_.rules) : Exchange(settings_.rules);
+    attend();
+    ExchangeRules rules = settings_.rules;
+    rules.needs_response = outgoing.deadline.has_value();
+    const bool is_hl7 = outgoing.context.message.document->format() == "hl7";
+    const Exchange fresh = is_hl7 ? Exchange(message, rules) : Exchange(rules);
     avoid_repeated_id(fresh.control_id());
+    key_ = outgoing.key;
+    link_.limit(outgoing.deadline);
     for (bool reused = link_.is_open();; reused = false) {
       Exchange exchange = fresh;
       bool written = false;
@@ -73,7 +100,11 @@ class MllpDestination final : public Destination {
         }
         link_.write({framing.start, *message, framing.end});
         written = true;
-        return settings_.awaits_ack ? await(exchange) : Report();
+        if (!settings_.awaits_ack) {
+          unconfirmed_.add({exchange.control_id(), key_});
+          return {};
+        }
+        return await(exchange, outgoing.deadline.value_or(Deadline::max()));
       } catch (const net::LinkDown& down) {
         if (auto report = last_word(exchange, down, written)) {
           return std::move(*report);
@@ -93,7 +124,7 @@ class MllpDestination final : public Destination {
   void avoid_repeated_id(const std::string& id) {
     const bool repeated = std::exchange(last_id_, id) == id && !id.empty();
     if (repeated && settings_.awaits_ack && !settings_.endpoint.listens) {
-      hang_up();
+      close_in_order();
     }
   }
 
@@ -110,8 +141,27 @@ class MllpDestination final : public Destination {
   void hang_up() {
     link_.close();
     framer_ = Framer(settings_.framing);
-    commits_ = {};
+    unconfirmed_ = {};
   }
+
+  /// Closes, but first waits for the application ACK that is due after the last CA.
+  void close_in_order() {
+    check_link();
+    try {
+      while (unconfirmed_.ends_committed() && follow_ups_ != Habit::kStaysSilent && SteadyClock::now() < follow_up_by_) {
+        note_late(framer_.feed(link_.read(follow_up_by_)));
+        if (follow_up_is_sure_ && follow_ups_ == Habit::kUnknown && SteadyClock::now() >= follow_up_by_) {
+          follow_ups_ = Habit::kStaysSilent;
+        }
+      }
+    } catch (const net::LinkDown&) {
+      note_late(framer_.finish());
+    }
+    hang_up();
+  }
+
+  /// What is due between two messages.
+  void attend() { settings_.keep_open ? check_link() : close_in_order(); }
 
   /// Reads what has come since the last exchange, which also shows whether the receiver has closed.
   void check_link() {
@@ -139,34 +189,62 @@ class MllpDestination final : public Destination {
 
   void note_late(const std::vector<Frame>& frames) {
     for (const Frame& frame : frames) {
-      note_late(frame, commits_.settle(frame));
+      if (!settle_earlier(frame, nullptr)) {
+        note_stray(frame);
+      }
     }
   }
 
-  /// A frame that is not about the message in hand.
-  void note_late(const Frame& frame, bool expected) {
-    if (!expected) {
-      std::ranges::replace(habits_, Habit::kStaysSilent, Habit::kUnknown);
+  /// Returns whether the frame is an ACK for a message that counts as delivered already.
+  bool settle_earlier(const Frame& frame, const std::string* in_hand) {
+    const auto ack = unconfirmed_.empty() ? std::nullopt : ack_in(frame.bytes);
+    const auto earlier = ack ? unconfirmed_.settle(*ack, in_hand) : std::nullopt;
+    if (!ack || !earlier) {
+      return false;
     }
-    if (is_refusal(frame)) {
-      log_.error(
-          fmt::format("a refusal came for a message that already counts as delivered, {} or one shortly before it; to "
-                      "wait for it, {}",
-                      unconfirmed_, expected ? "set `ack: application`" : "raise refusal_timeout"));
+    if (earlier->committed) {
+      follow_ups_ = Habit::kAnswers;
+    } else {
+      doubt_silence();
+    }
+    if (!ack->is_positive()) {
+      refusals_.emplace_back(earlier->key, report_of(*ack, frame.bytes));
+    }
+    return true;
+  }
+
+  /// A frame that is about no message that is remembered.
+  void note_stray(const Frame& frame) {
+    doubt_silence();
+    if (const auto ack = ack_in(frame.bytes); ack && !ack->is_positive()) {
+      context_.log.error(kUnplaced);
+    }
+  }
+
+  void doubt_silence() { std::ranges::replace(habits_, Habit::kStaysSilent, Habit::kUnknown); }
+
+  /// The lane knows of a delivery only once `deliver` has returned.
+  void report_refusals() {
+    for (auto& [key, refusal] : std::exchange(refusals_, {})) {
+      if (!context_.refused_late || !context_.refused_late(key, std::move(refusal))) {
+        context_.log.error(kUnplaced);
+      }
     }
   }
 
   std::optional<Report> first_report(Exchange& exchange, const std::vector<Frame>& frames) {
     std::optional<Report> report;
     for (const Frame& frame : frames) {
-      const bool expected = commits_.settle(frame);
-      std::optional<Report> taken = report || expected ? std::nullopt : exchange.take(frame);
+      if (settle_earlier(frame, report ? nullptr : &exchange.control_id())) {
+        continue;
+      }
+      std::optional<Report> taken = report ? std::nullopt : exchange.take(frame);
       if (!taken) {
-        note_late(frame, expected);
+        note_stray(frame);
         continue;
       }
       if (taken->code == "CA") {
-        commits_.add(taken->reply);
+        expect_follow_up(exchange, taken->reply);
       }
       if (!exchange.asks_for_reply() && taken->kind == Report::Kind::kDelivered) {
         habit(exchange) = Habit::kAnswers;
@@ -174,6 +252,12 @@ class MllpDestination final : public Destination {
       report = std::move(taken);
     }
     return report;
+  }
+
+  void expect_follow_up(const Exchange& exchange, const std::string& commit) {
+    unconfirmed_.add({ack_in(commit).value_or(hl7::Ack()).control_id, key_, true});
+    follow_up_by_ = after(exchange.follow_ups().on_error ? settings_.refusal_timeout : Duration());
+    follow_up_is_sure_ = exchange.follow_ups().on_success;
   }
 
   /// A receiver that answers every other message still does not answer an ACK.
@@ -205,8 +289,8 @@ class MllpDestination final : public Destination {
     return std::nullopt;
   }
 
-  Report await(Exchange& exchange) {
-    const auto deadline = SteadyClock::now() + settings_.ack_timeout;
+  Report await(Exchange& exchange, Deadline latest) {
+    const Deadline deadline = std::min(latest, after(settings_.ack_timeout));
     do {
       if (auto report = listen_until(std::min(deadline, SteadyClock::now() + patience_for(exchange)), exchange)) {
         return std::move(*report);
@@ -214,23 +298,31 @@ class MllpDestination final : public Destination {
       // A dead link is silent too, so silence counts only once the receiver's TCP has taken every byte.
       if (is_silent(exchange) && link_.flushed()) {
         habit(exchange) = Habit::kStaysSilent;
+        unconfirmed_.add({exchange.control_id(), key_});
         return {.cause = kSilent};
       }
     } while (SteadyClock::now() < deadline);
     if (auto report = first_report(exchange, framer_.finish())) {
       return std::move(*report);
     }
-    return exchange.unanswered("timeout", "no ACK within ack_timeout");
+    return exchange.unanswered("timeout", deadline == latest ? "no response within the reply's timeout" : "no ACK within ack_timeout");
   }
 
   DestinationSettings settings_;
-  Log log_;
+  DestinationContext context_;
   net::Link link_;
   Framer framer_;
-  Commits commits_;
   std::string last_id_;
-  /// The last message that counted as delivered without AA.
-  MessageId unconfirmed_ = 0;
+  /// Of the message in hand.
+  std::uint64_t key_ = 0;
+  Unconfirmed unconfirmed_;
+  /// Late ones, by key, that the lane has not been given yet.
+  std::vector<std::pair<std::uint64_t, Report>> refusals_;
+  Time next_look_;
+  /// Whether application ACKs follow CA, until when the last may, and whether its header asks for one in any case.
+  Habit follow_ups_ = Habit::kUnknown;
+  Deadline follow_up_by_;
+  bool follow_up_is_sure_ = false;
   std::array<Habit, 2> habits_{};
 };
 
@@ -245,9 +337,10 @@ DestinationFactory make(const Options& options) {
       options.get<Duration>("ack_timeout"),
       options.get<Duration>("refusal_timeout")};
   return {
-      [settings](const DestinationContext& context) { return std::make_unique<MllpDestination>(settings, context); },
-      {"AE", "AR", "CE", "CR", "timeout", "closed", "invalid"},
-      settings.endpoint.listens ? "it listens on one port" : ""};
+      .open = [settings](const DestinationContext& context) { return std::make_unique<MllpDestination>(settings, context); },
+      .codes = {"AE", "AR", "CE", "CR", "timeout", "closed", "invalid"},
+      .single_lane = settings.endpoint.listens ? "it listens on one port" : "",
+      .responds = settings.awaits_ack};
 }
 
 }  // namespace
@@ -264,7 +357,7 @@ DestinationComponent mllp_destination() {
        .fallback = "any",
        .choices = {"any", "application", "none"}},
       {"ack_timeout", kDuration, "After this the connection is dropped, and the message is sent again.", "30s"},
-      {"refusal_timeout", kDuration, "How long a message that asks only for refusals (`ER`) waits for one.", "2s"},
+      {"refusal_timeout", kDuration, "How long a refusal is waited for: after a message that asks only for those (`ER`), and before closing after CA.", "2s"},
       {"match_control_id", kBoolean, "Believe only an ACK whose MSA-2 is the message's MSH-10.", "true"},
       {"accept_unframed", kBoolean, "Believe an ACK that has no MLLP frame.", "false"},
       {"keep_open", kBoolean, "If false, each message gets a connection of its own.", "true"},

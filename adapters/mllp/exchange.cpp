@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <utility>
 
 #include "parsers/hl7/batch.hpp"
 
@@ -10,8 +10,6 @@ namespace levity::mllp {
 namespace {
 
 constexpr std::size_t kKeptOfIgnored = 4 * kKiB;
-/// Many receivers never send an application ACK, so the oldest commits are forgotten.
-constexpr std::size_t kMostCommits = 1000;
 
 /// Throws Fault unless it is an ACK.
 hl7::Ack read_reply(std::string_view reply) {
@@ -19,48 +17,32 @@ hl7::Ack read_reply(std::string_view reply) {
   return hl7::read_ack(fields);
 }
 
-std::optional<hl7::Ack> ack_in(std::string_view reply) {
+}  // namespace
+
+std::optional<hl7::Ack> ack_in(std::string_view frame) {
   try {
-    return read_reply(reply);
+    return read_reply(frame);
   } catch (const Fault&) {
     return std::nullopt;
   }
 }
 
-}  // namespace
-
-bool is_refusal(const Frame& frame) {
-  const auto ack = ack_in(frame.bytes);
-  return ack && !ack->is_positive();
-}
-
-void Commits::add(const std::string& reply) {
-  if (auto ack = ack_in(reply)) {
-    control_ids_.push_back(std::move(ack->control_id));
+Report report_of(hl7::Ack ack, std::string reply) {
+  Report report{.code = ack.code, .reply = std::move(reply), .reply_format = "hl7"};
+  if (!ack.is_positive()) {
+    report.kind = Report::Kind::kRefused;
+    report.cause = "the receiver answered " + ack.code;
+    report.detail = std::move(ack.text);
   }
-  if (control_ids_.size() > kMostCommits) {
-    control_ids_.pop_front();
-  }
-}
-
-bool Commits::settle(const Frame& frame) {
-  const auto ack = control_ids_.empty() ? std::nullopt : ack_in(frame.bytes);
-  if (!ack || ack->is_commit()) {
-    return false;
-  }
-  const auto found = std::ranges::find(control_ids_, ack->control_id);
-  if (found == control_ids_.end()) {
-    return false;
-  }
-  control_ids_.erase(found);
-  return true;
+  return report;
 }
 
 Exchange::Exchange(const Bytes& message, const ExchangeRules& rules) : rules_(rules) {
   hl7::Fields header(hl7::Segments(message), {});
   control_id_ = hl7::control_id_of(header);
   const auto request = hl7::AckRequest::of(header);
-  asks_for_reply_ = request.commit.on_success || request.application.on_success;
+  follow_ups_ = request.application;
+  asks_for_reply_ = rules.needs_response || request.commit.on_success || request.application.on_success;
   asks_for_refusal_ = request.commit.on_error || request.application.on_error;
   sends_ack_ = hl7::is_ack(header);
 }
@@ -95,14 +77,11 @@ std::optional<Report> Exchange::take_message(std::string_view reply) {
     instead_ = "an ACK came whose MSA-2 is not this message's MSH-10";
     return std::nullopt;
   }
-  if (ack.code == "CA" && rules_.needs_application_ack) {
+  if (ack.code == "CA" && (rules_.needs_application_ack || rules_.needs_response)) {
     instead_ = "CA came, but no application ACK";
     return std::nullopt;
   }
-  if (ack.is_positive()) {
-    return Report{Report::Kind::kDelivered, std::move(ack.code)};
-  }
-  return Report{Report::Kind::kRefused, ack.code, "the receiver answered " + ack.code, std::move(ack.text)};
+  return report_of(std::move(ack), {});
 }
 
 Report Exchange::unanswered(std::string code, const std::string& cause) const {

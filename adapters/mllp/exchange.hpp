@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <optional>
 #include <string>
 
@@ -15,23 +14,13 @@ struct ExchangeRules {
   bool needs_application_ack = false;
   bool match_control_id = true;
   bool accept_unframed = false;
+  /// The message is a request, which needs an application's response whatever its header says.
+  bool needs_response = false;
 };
 
-/// Whether a frame is a negative ACK, of whatever message.
-bool is_refusal(const Frame& frame);
-
-/// The messages on one connection that CA has completed. An application ACK may still follow for each, and must not
-/// count for a later message, not even for one with the same control id.
-class Commits {
- public:
-  /// Takes the reply that said CA.
-  void add(const std::string& reply);
-  /// Whether a frame is the application ACK for one of them, which is then struck off.
-  bool settle(const Frame& frame);
-
- private:
-  std::deque<std::string> control_ids_;
-};
+/// What a frame says, if it is an ACK, of whatever message.
+std::optional<hl7::Ack> ack_in(std::string_view frame);
+Report report_of(hl7::Ack ack, std::string reply);
 
 /// Decides what the frames that come back say about one message that was sent. It has no socket in it.
 class Exchange {
@@ -44,6 +33,8 @@ class Exchange {
   /// Whether its header asks for a reply when all is well.
   bool asks_for_reply() const { return asks_for_reply_; }
   bool asks_for_refusal() const { return asks_for_refusal_; }
+  /// The application ACKs that it asks for, which would follow CA.
+  const hl7::AckRequest::Condition& follow_ups() const { return follow_ups_; }
   const std::string& control_id() const { return control_id_; }
   bool sends_ack() const { return sends_ack_; }
 
@@ -62,6 +53,7 @@ class Exchange {
   std::string control_id_;
   bool asks_for_reply_ = true;
   bool asks_for_refusal_ = true;
+  hl7::AckRequest::Condition follow_ups_{true, true};
   bool sends_ack_ = false;
   std::string instead_;
   std::string last_reply_;

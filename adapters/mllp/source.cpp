@@ -93,6 +93,9 @@ class MllpConversation final : public net::Conversation {
     std::optional<Receipt> receipt = {};
     std::optional<Failures> failures = {};
     bool answered_early = false;
+    bool is_request = false;
+    bool asked = false;
+    std::optional<Response> response = {};
   };
 
   void take(std::vector<Frame> frames, Done done) {
@@ -108,6 +111,10 @@ class MllpConversation final : public net::Conversation {
     for (Arrival& arrival : owed.answer.arrivals()) {
       sender_.add_to(arrival.meta);
     }
+    owed.is_request = owed.answer.is_request();
+    if (owed.is_request) {
+      return;  // It is asked when those before it have their answers.
+    }
     AfterSteps after;
     if (settings_.steps_timeout) {
       after = {owed.answer.awaited(), *settings_.steps_timeout, [this, &owed](Failures failures) {
@@ -121,6 +128,15 @@ class MllpConversation final : public net::Conversation {
       context_.intake.submit_and_await(std::move(owed.answer.arrivals()), std::move(reply), std::move(after));
     } else {
       context_.intake.submit(std::move(owed.answer.arrivals()), std::move(reply));
+    }
+  }
+
+  void ask(Owed& owed) {
+    if (!std::exchange(owed.asked, true)) {
+      context_.intake.ask(std::move(owed.answer.arrivals().front()), [this, &owed](Response response) {
+        owed.response = std::move(response);
+        send();
+      });
     }
   }
 
@@ -141,6 +157,14 @@ class MllpConversation final : public net::Conversation {
     bool held_by_steps = false;
     for (; !owed_.empty(); owed_.pop_front()) {
       Owed& first = owed_.front();
+      if (first.response) {
+        add_replies(first.answer.replies_to(*first.response, settings_.framing.end));
+        continue;
+      }
+      if (first.is_request) {
+        ask(first);
+        held_by_steps = true;
+      }
       if (!first.receipt) {
         break;
       }
@@ -199,11 +223,12 @@ SourceFactory make(const Options& options) {
   const auto open = [settings, server = net::ServerSettings::from(options)](const SourceContext& context) {
     SourceSettings own = settings;
     own.rules.other_format = context.format->name() == "hl7" ? nullptr : context.format;
+    own.rules.requests = context.intake.answers();
     return net::make_server(server, context, [own, context](const net::Peer& peer) {
       return std::make_unique<MllpConversation>(own, context, peer);
     });
   };
-  return {open, "hl7"};
+  return {.open = open, .format = "hl7", .can_answer = settings.rules.mode == AckMode::kHeader || settings.rules.mode == AckMode::kOriginal};
 }
 
 }  // namespace

@@ -8,6 +8,8 @@
 #include "channels/config/specs.hpp"
 #include "engine/support/hash.hpp"
 #include "engine/support/text.hpp"
+#include "channels/config/replies.hpp"
+#include "channels/config/wiring.hpp"
 
 namespace levity::config {
 namespace {
@@ -82,6 +84,9 @@ DestinationDefinition read_destination(Reader& reader, const Registry& registry,
     destination.steps = options.find<Steps>("steps").value_or(Steps());
     reader.attempt(node, [&] { destination.policy = policy_of(options, destination.factory.codes); });
     reader.attempt(node, [&] { set_ordering(destination, options, node); });
+    if (options.has("response")) {
+      reader.attempt(node, [&] { destination.response = response_of(options.get<Options>("response"), destination.factory); });
+    }
   }
   return destination;
 }
@@ -100,6 +105,7 @@ std::string format_for(const SourceFactory& source, const Registry& registry) {
 
 ChannelDefinition read_channel(Reader& reader, const Registry& registry, const Node& node, const std::string& file_name,
                                const Zone& zone) {
+  const Reader::Watch watch(reader);
   const Options options = reader.options(node, channel_options(), free_keys(node));
   ChannelDefinition channel;
   channel.name = options.find<std::string>("name").value_or(file_name);
@@ -127,6 +133,14 @@ ChannelDefinition read_channel(Reader& reader, const Registry& registry, const N
     }
     for (std::size_t i = 0; i < destinations->keys.size(); ++i) {
       channel.destinations.push_back(read_destination(reader, registry, destinations->keys[i], destinations->items[i]));
+    }
+  }
+  if (options.has("reply") && watch.clean()) {
+    reader.attempt(*node.find("reply"), [&] { channel.reply = reply_of(options.get<Options>("reply"), channel); });
+  }
+  for (const FormatComponent& format : registry.formats) {
+    if (format.plain) {
+      channel.plain_formats.emplace(format.spec.name, format.plain);
     }
   }
   reader.check_variables();
@@ -222,6 +236,7 @@ Configuration load(const LoadRequest& request, const Registry& registry, Diagnos
 
   const Zone zone = options.find<Zone>("time_zone").value_or(request.stand_ins ? request.stand_ins->zone : Zone());
   const Node* zone_name = settings.find("time_zone");
+  Wiring wiring(diagnostics);
   for (const auto& [name, path] : channel_files(request.path, workspace)) {
     workspace.version = checksum(zone_name == nullptr ? "" : zone_name->text);
     const std::optional<Node> node = workspace.read_yaml(path);
@@ -235,8 +250,10 @@ Configuration load(const LoadRequest& request, const Registry& registry, Diagnos
       reader.report((node->find("name") != nullptr ? *node->find("name") : *node).place,
                     fmt::format("another channel is named `{}`", channel.name));
     }
+    wiring.add(channel, *node);
     configuration.channels.push_back(std::move(channel));
   }
+  wiring.check(fs::is_directory(request.path));
   return configuration;
 }
 

@@ -13,6 +13,28 @@ OptionSpec start_option(std::string help) {
           .choices = {"running", "paused"}};
 }
 
+OptionSpec reply_option() {
+  return {.name = "reply",
+          .type = kObject,
+          .help = "Treat each message as a request, and answer it. See [Requests](../requests.md).",
+          .members = {{"from", kText, "The destination whose response is the answer. By default it is made of the request."},
+                      {"format", kFormat, "The format of that response, in place of the one that it declares."},
+                      {"steps", kSteps, "Make the answer."},
+                      {"status", kTemplate, "For HTTP: the answer's status."},
+                      {"headers", kTemplates, "For HTTP: more headers."},
+                      {"timeout", kDuration, "After this the sender gets a negative answer, and the request is not sent.", "10s"},
+                      {"concurrency", kCount, "How many requests the destination gets at a time, from 1 to 256.", "1"}}};
+}
+
+OptionSpec response_option() {
+  return {.name = "response",
+          .type = kObject,
+          .help = "Pass its responses to another channel. See [Requests](../requests.md#responses-as-messages).",
+          .members = {{.name = "channel", .type = kText, .help = "A channel whose source is `channel`.", .required = true},
+                      {"format", kFormat, "The format of a response, in place of the one that it declares."},
+                      {"steps", kSteps, "Run on each response first."}}};
+}
+
 }  // namespace
 
 const std::vector<OptionSpec>& engine_options() {
@@ -39,6 +61,7 @@ const std::vector<OptionSpec>& channel_options() {
       {"time_zone", kZone, "In place of the one in `levity.yaml`."},
       {"steps", kSteps, "Run on each message, before any destination."},
       {"destinations", kOwn, "Where messages go, by name. Each gets its own copy."},
+      reply_option(),
   };
   return specs;
 }
@@ -49,6 +72,7 @@ const std::vector<OptionSpec>& destination_options() {
       {"enabled", kBoolean, "If false, it gets no new messages. What is queued for it stays.", "true"},
       start_option("If paused, messages are queued and not sent."),
       {"steps", kSteps, "Run on this destination's copy."},
+      response_option(),
       {"order_by", kExpression, "Send in parallel lanes, keeping the order among messages with the same value."},
       {"lanes", kCount, "How many lanes `order_by` uses, from 1 to 256.", "4"},
       {"tries", kCount, "How often a refused message is sent before it is set aside.", "3"},

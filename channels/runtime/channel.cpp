@@ -1,13 +1,18 @@
 #include "channels/runtime/channel.hpp"
 
 #include <algorithm>
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/io_context.hpp>
 #include <iterator>
 #include <utility>
 
 #include "channels/runtime/destination_lane.hpp"
+#include "channels/runtime/request_lane.hpp"
 
 namespace levity {
 namespace {
+
+constexpr const char* kPaused = "the channel is paused";
 
 Sequence last_in(const std::vector<LaneBacklog>& backlog, std::uint32_t lane) {
   const auto found = std::ranges::find(backlog, lane, &LaneBacklog::lane);
@@ -22,17 +27,27 @@ std::string bookmark_key(const std::string& key) { return "source " + key; }
 Channel::Channel(Services& services, boost::asio::io_context& io, const ChannelDefinition& definition,
                  const std::map<std::string, Queue>& queues)
     : services_(services),
+      io_(io),
       definition_(definition),
       queue_(queues.at(definition.name).id),
-      waiters_(io, services.stopping, services.log.about(definition.name)) {
+      waiters_(io, services.stopping, services.log.about(definition.name)),
+ requests_(io, services.stopping) {
   std::vector<Route> routes;
   for (const DestinationDefinition& destination : definition.destinations) {
     if (destination.enabled) {
       routes.push_back(open_outlet(destination, queues.at(definition.queue_of(destination))));
     }
   }
-  lane_ = std::make_unique<ChannelLane>(services, definition, queue_, last_in(services.store.backlog(queue_), 0),
-                                        std::move(routes), waiters_);
+  const Sequence stored_through = last_in(services.store.backlog(queue_), 0);
+  if (!definition.reply) {
+    lane_ = std::make_unique<ChannelLane>(services, definition, queue_, stored_through, std::move(routes), waiters_);
+    return;
+  }
+  const auto answering = queues.find(definition.name + '/' + definition.reply->from);
+  auto lane = std::make_unique<RequestLane>(services, definition, queue_, stored_through, std::move(routes), waiters_, requests_,
+                                            answering == queues.end() ? 0 : answering->second.id);
+  request_lane_ = lane.get();
+  lane_ = std::move(lane);
 }
 
 Route Channel::open_outlet(const DestinationDefinition& destination, const Queue& queue) {
@@ -59,14 +74,23 @@ void Channel::start(Crew& crew) {
     services_.log.about(definition_.name).info("paused: messages are stored and wait");
     return;
   }
-  crew.start(definition_.name, [this] { lane_->run(); });
+  const auto start_lane = [&](const std::string& name, std::function<void()> work) {
+    crew.start(name, [busy = boost::asio::make_work_guard(io_), work = std::move(work)]() mutable {
+      work();
+      busy.reset();
+    });
+  };
+  start_lane(definition_.name, [this] { lane_->run(); });
+  if (request_lane_ != nullptr) {
+    request_lane_->start_callers(crew);
+  }
   for (Outlet& outlet : outlets_) {
     if (outlet.definition.paused) {
       services_.log.about(definition_.queue_of(outlet.definition)).info("paused: messages wait");
       continue;
     }
     for (const auto& lane : outlet.lanes) {
-      crew.start(outlet.definition.name, [&outlet, &lane] {
+      start_lane(outlet.definition.name, [&outlet, &lane] {
         if (&lane == outlet.lanes.data()) {
           for (auto& old : outlet.retiring) {
             std::exchange(old, nullptr)->run(Lane::Until::kEmpty);
@@ -107,6 +131,24 @@ void Channel::submit_with(const std::vector<Bookmark>& bookmarks, std::vector<Ar
     }
   };
   services_.store.append({queue_, definition_.version, std::move(arrivals), std::move(state)}, std::move(stored));
+}
+
+void Channel::ask(Arrival&& request, const std::function<void(Response)>& respond) {
+  const Deadline deadline = after(definition_.reply.value().timeout);
+  std::vector<Arrival> arrivals;
+  Arrival& arrival = arrivals.emplace_back(std::move(request));
+  arrival.meta.emplace_back(kRequestKey, "true");
+  if (definition_.paused) {
+    arrival.kind = Arrival::Kind::kRejected;
+    arrival.cause = kPaused;
+  }
+  submit(std::move(arrivals), [this, deadline, respond](const Receipt& receipt) {
+    if (receipt.stored && !definition_.paused) {
+      requests_.add(receipt.first_id, deadline, respond);
+    } else {
+      respond(refusal(Response::Kind::kUnavailable, Fault(receipt.stored ? kPaused : receipt.cause)));
+    }
+  });
 }
 
 void Channel::submit_and_await(std::vector<Arrival> arrivals, Reply reply, AfterSteps after) {

@@ -5,17 +5,23 @@
 
 #include "channels/pipeline.hpp"
 #include "engine/support/hash.hpp"
+#include "channels/runtime/requests.hpp"
 
 namespace levity {
 
-bool ChannelLane::work() {
+const Job* ChannelLane::next_job() {
   if (!current_) {
     current_ = inbox().take();
   }
-  if (!current_) {
+  return current_ ? &current_->job : nullptr;
+}
+
+bool ChannelLane::work() {
+  const Job* job = next_job();
+  if (job == nullptr) {
     return false;
   }
-  process(current_->job);
+  process(*job);
   current_.reset();
   recovered();
   return true;
@@ -23,6 +29,10 @@ bool ChannelLane::work() {
 
 void ChannelLane::process(const Job& job) {
   const Ticket& ticket = job.ticket;
+  if (is_request(*job.message)) {
+    record({.finished = {ticket}, .outcomes = {ending(ticket, Status::kRejected, "the sender of this request no longer waits")}});
+    return;
+  }
   QueueMemory memory(services_.store, key().queue);
   Pipeline::Result result;
   const auto fault =
@@ -33,13 +43,7 @@ void ChannelLane::process(const Job& job) {
   }
 
   Progress progress{.finished = {ticket}};
-  std::vector<Handover> handovers;
-  for (const Route& route : routes_) {
-    const bool wanted = ticket.only == 0 ? ticket.sequence > route.queue.since : ticket.only == route.queue.id;
-    if (wanted && !result.messages.empty()) {
-      address(route, job, result.messages, handovers, progress);
-    }
-  }
+  std::vector<Handover> handovers = issue(job, result.messages, progress);
   if (result.messages.empty()) {
     progress.outcomes.push_back(ending(ticket, Status::kFiltered, result.dropped_by));
   } else if (handovers.empty() && progress.outcomes.empty()) {
@@ -47,13 +51,26 @@ void ChannelLane::process(const Job& job) {
     const Status status = channel_.destinations.empty() ? Status::kFiltered : Status::kSetAside;
     progress.outcomes.push_back(ending(ticket, status, "no destination is enabled for it"));
   }
-  for (const Handover& handover : handovers) {
-    progress.issued.push_back(handover.ticket);
-  }
   progress.state = std::move(memory.added);
   record(std::move(progress));
   waiters_.settle(ticket.message, std::nullopt);
   hand_over(job, result.messages, handovers);
+}
+
+std::vector<ChannelLane::Handover> ChannelLane::issue(const Job& job, std::vector<Message>& outputs, Progress& progress) {
+  const Ticket& ticket = job.ticket;
+  std::vector<Handover> handovers;
+  for (const Route& route : routes_) {
+    const bool wanted = ticket.only == 0 ? ticket.sequence > route.queue.since : ticket.only == route.queue.id;
+    const bool asked = channel_.answers_from(*route.destination) && is_request(*job.message);
+    if (wanted && !asked && !outputs.empty()) {
+      address(route, job, outputs, handovers, progress);
+    }
+  }
+  for (const Handover& handover : handovers) {
+    progress.issued.push_back(handover.ticket);
+  }
+  return handovers;
 }
 
 void ChannelLane::fail(const Ticket& ticket, const Fault& fault) {

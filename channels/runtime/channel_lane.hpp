@@ -15,7 +15,7 @@ struct Route {
 };
 
 /// Runs a channel's steps on each message, and issues tickets to its destinations' lanes.
-class ChannelLane final : public Lane {
+class ChannelLane : public Lane {
  public:
   ChannelLane(Services& services, const ChannelDefinition& channel, QueueId queue, Sequence stored_through,
               std::vector<Route> routes, Waiters& waiters)
@@ -23,14 +23,24 @@ class ChannelLane final : public Lane {
         routes_(std::move(routes)),
         waiters_(waiters) {}
 
- private:
+ protected:
   struct Handover {
     Lane* lane;
     Ticket ticket;
   };
 
-  bool work() override;
+  /// The next job. It stays the same until `current_` is reset.
+  const Job* next_job();
   void process(const Job& job);
+  /// Adds the tickets for `outputs` to `progress`.
+  std::vector<Handover> issue(const Job& job, std::vector<Message>& outputs, Progress& progress);
+  static void hand_over(const Job& job, std::vector<Message>& outputs, std::vector<Handover>& handovers);
+
+  std::vector<Route> routes_;
+  std::optional<Work> current_;
+
+ private:
+  bool work() override;
   /// Sets a message aside, and tells its sender if that is waiting.
   void fail(const Ticket& ticket, const Fault& fault);
   /// The outcome of a message that goes no further. That of a retry for one destination stays in its queue.
@@ -38,11 +48,8 @@ class ChannelLane final : public Lane {
   /// Chooses the lane for each of the channel's outputs.
   void address(const Route& route, const Job& job, std::vector<Message>& outputs, std::vector<Handover>& handovers,
                Progress& progress);
-  static void hand_over(const Job& job, std::vector<Message>& outputs, std::vector<Handover>& handovers);
 
-  std::vector<Route> routes_;
   Waiters& waiters_;
-  std::optional<Work> current_;
 };
 
 }  // namespace levity

@@ -3,14 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
+#include <iterator>
 #include <list>
 #include <utility>
 
 #include "channels/runtime/history.hpp"
-#include "channels/runtime/holdings.hpp"
 #include "channels/runtime/verdict.hpp"
-#include "engine/support/hash.hpp"
 #include "engine/support/text.hpp"
 
 namespace levity {
@@ -21,15 +19,6 @@ constexpr std::size_t kMostBatchBytes = 4 * kMiB;
 /// The clock may be set, so a lane that waits for a time of day looks at it this often.
 constexpr Duration kLongestSleep{1000};
 
-/// The time of receipt is in it because a store that is restored from a backup gives ids out again.
-std::uint64_t key_of(const Received& origin, const Outcome& outcome) {
-  const Part& part = outcome.part;
-  const std::array<std::uint64_t, 6> identity{origin.id,   outcome.sequence, part.input,
-                                              part.inputs, part.output,      part.outputs};
-  return checksum({reinterpret_cast<const char*>(identity.data()), sizeof(identity)},
-                  static_cast<std::uint64_t>(origin.time.time_since_epoch().count()));
-}
-
 }  // namespace
 
 DestinationLane::DestinationLane(Services& services, const ChannelDefinition& channel, QueueId channel_queue,
@@ -37,14 +26,13 @@ DestinationLane::DestinationLane(Services& services, const ChannelDefinition& ch
     : Lane(services, channel, channel.queue_of(destination), key, stored_through),
       channel_queue_(channel_queue),
       definition_(destination),
+      sender_(services, channel, destination, key, [this](std::uint64_t sent_key, Report refusal) { return take_back(sent_key, std::move(refusal)); }),
       given_up_key_(fmt::format("given up in lane {}", key.lane)),
       given_up_(static_cast<std::size_t>(
           parse_integer(services.store.recall(key.queue, given_up_key_).value_or("")).value_or(0))) {}
 
 bool DestinationLane::work() {
-  if (!destination_) {
-    open_destination();
-  }
+  sender_.destination();
   wake_destination();
   try {
     if (items_.empty() || items_.front().outcome.status == Status::kWaiting) {
@@ -67,18 +55,14 @@ bool DestinationLane::work() {
   return true;
 }
 
-void DestinationLane::open_destination() {
-  try {
-    destination_ = definition_.factory.open({log_, services_.stopping, services_.abandon, services_.clock,
-                                             folder_of(services_.data, key().queue), key().lane, definition_.lanes > 1,
-                                             [this] { return services_.store.sync(services_.stopping); }});
-  } catch (const Fault& fault) {
-    throw TryLater(fault.cause());
+void DestinationLane::finish() {
+  if (Destination* destination = sender_.opened()) {
+    destination->finish();
   }
 }
 
 std::optional<Duration> DestinationLane::patience() const {
-  const auto due = destination_ ? destination_->due() : std::nullopt;
+  const auto due = sender_.opened() != nullptr ? sender_.opened()->due() : std::nullopt;
   if (!due) {
     return std::nullopt;
   }
@@ -90,7 +74,7 @@ void DestinationLane::wake_destination() {
     return;
   }
   try {
-    destination_->wake();
+    sender_.destination().wake();
   } catch (const std::exception& error) {
     throw TryLater(error.what());
   }
@@ -110,7 +94,7 @@ void DestinationLane::rest(Duration delay) {
 void DestinationLane::gather() {
   std::size_t bytes = 0;
   std::size_t weighed = 0;
-  while (items_.size() < destination_->batch_size()) {
+  while (items_.size() < sender_.destination().batch_size()) {
     for (; weighed < items_.size(); ++weighed) {
       const Item& item = items_[weighed];
       bytes += item.origin->content->size() + (item.message.document ? item.message.footprint() : 0);
@@ -259,7 +243,7 @@ std::vector<Outgoing> DestinationLane::next_batch(std::list<Run>& runs) {
   std::vector<Outgoing> batch;
   std::size_t bytes = 0;
   for (Item& item : items_) {
-    if (item.outcome.status == Status::kSetAside || batch.size() == destination_->batch_size() ||
+    if (item.outcome.status == Status::kSetAside || batch.size() == sender_.destination().batch_size() ||
         bytes >= kMostBatchBytes) {
       break;
     }
@@ -282,44 +266,60 @@ void DestinationLane::send() {
   if (batch.empty()) {
     return;
   }
-  for (Report& report : deliver(batch)) {
+  auto sent = batch.begin();
+  for (Report& report : sender_.deliver(batch)) {
     while (items_.front().outcome.status != Status::kWaiting) {
       settle_head();  // It stood between two of the batch, and needed no sending.
     }
-    if (!take_report(std::move(report)) || !settle_head()) {
+    if (!conclude(*sent++, std::move(report))) {
       return;
     }
   }
 }
 
-std::vector<Report> DestinationLane::deliver(std::span<const Outgoing> batch) {
-  try {
-    std::vector<Report> reports = destination_->deliver(batch);
-    if (reports.empty() || reports.size() > batch.size()) {
-      throw std::logic_error("its reports do not fit the batch");
-    }
-    return reports;
-  } catch (const Fault& fault) {
-    return {{Report::Kind::kRefused, "", fault.cause(), fault.detail()}};
-  } catch (const TryLater& later) {
-    return {{Report::Kind::kUnreachable, "", later.what()}};
-  } catch (const std::exception& error) {
-    destination_.reset();  // Its connection may be in the middle of a message.
-    return {{Report::Kind::kRefused, "", "the destination broke down", error.what()}};
+bool DestinationLane::conclude(const Outgoing& sent, Report report) {
+  const bool provisional = report.provisional;
+  const std::optional<Report> response = definition_.response ? std::optional(report) : std::nullopt;
+  if (!take_report(std::move(report))) {
+    return false;
   }
+  Item& head = items_.front();
+  if (provisional) {
+    provisional_.add(sent.key, head.outcome);
+  }
+  if (response) {
+    auto remembered = sender_.pass_on(sent, *response);
+    if (!remembered) {
+      return false;  // It is sent again at the next start, for its response.
+    }
+    std::ranges::move(*remembered, std::back_inserter(head.also.state));
+  }
+  return settle_head();
+}
+
+bool DestinationLane::take_back(std::uint64_t sent_key, Report refusal) {
+  std::optional<Outcome> outcome = provisional_.take(sent_key);
+  if (!outcome) {
+    return false;
+  }
+  const bool accepted = judge(definition_.policy, refusal, 0, 0).next == Verdict::Next::kDelivered;
+  outcome->queue = key().queue;
+  outcome->config = channel_.version;
+  outcome->status = accepted ? Status::kDelivered : Status::kSetAside;
+  outcome->refusals = accepted ? 0 : 1;
+  --outcome->attempts;  // The refusal is about the last one.
+  note_attempt(*outcome, std::move(refusal), services_.clock());
+  record({.outcomes = {std::move(*outcome)}});
+  return true;
 }
 
 bool DestinationLane::take_report(Report report) {
   using enum Verdict::Next;
   Outcome& outcome = items_.front().outcome;
   const Verdict verdict = judge(definition_.policy, report, outcome.refusals, given_up_);
-  ++outcome.attempts;
+  const Duration asked_for = report.retry_after;
   outcome.refusals += verdict.refusal ? 1 : 0;
-  outcome.last_tried = services_.clock();
-  outcome.code = std::move(report.code);
-  outcome.cause = std::move(report.cause);
-  outcome.detail = std::move(report.detail);
-  outcome.reply = std::move(report.reply);
+  note_attempt(outcome, std::move(report), services_.clock());
   if (verdict.next == kDelivered || verdict.next == kSetAside || verdict.next == kGiveUp) {
     outcome.status = verdict.next == kDelivered ? Status::kDelivered : Status::kSetAside;
     count_given_up(verdict.next == kDelivered ? 0 : given_up_ + (verdict.next == kGiveUp ? 1 : 0));
@@ -327,7 +327,7 @@ bool DestinationLane::take_report(Report report) {
   }
   record({.outcomes = {outcome}});
   if (verdict.next == kRetry) {
-    rest(std::max(verdict.delay, report.retry_after));
+    rest(std::max(verdict.delay, asked_for));
     return false;
   }
   if (verdict.next == kWaitForSick && !std::exchange(reported_sick_, true)) {
@@ -336,7 +336,7 @@ bool DestinationLane::take_report(Report report) {
         given_up_, outcome.message));
   }
   back_off(fmt::format("message {}: {}", outcome.message, outcome.cause));
-  rest(report.retry_after);
+  rest(asked_for);
   return false;
 }
 

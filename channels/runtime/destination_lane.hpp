@@ -6,6 +6,8 @@
 
 #include "channels/pipeline.hpp"
 #include "channels/runtime/lane.hpp"
+#include "channels/runtime/provisional.hpp"
+#include "channels/runtime/sender.hpp"
 
 namespace levity {
 
@@ -27,7 +29,7 @@ class DestinationLane final : public Lane {
 
   bool work() override;
   std::optional<Duration> patience() const override;
-  void open_destination();
+  void finish() override;
   /// Lets the destination do its own work, if that is due. Throws TryLater.
   void wake_destination();
   /// A pause during which the destination is still woken.
@@ -49,8 +51,10 @@ class DestinationLane final : public Lane {
   void send();
   /// The first items that are to be sent. `runs` keeps what their contexts refer to.
   std::vector<Outgoing> next_batch(std::list<Run>& runs);
-  /// What the destination throws becomes a report on the first message.
-  std::vector<Report> deliver(std::span<const Outgoing> batch);
+  /// Deals with the head by its report. Returns whether the lane may go on to the next.
+  bool conclude(const Outgoing& sent, Report report);
+  /// See DestinationContext::refused_late.
+  bool take_back(std::uint64_t sent_key, Report refusal);
   /// Returns whether the head is dealt with.
   bool take_report(Report report);
   /// Returns false if the lane must go no further, because it is stopping.
@@ -59,7 +63,8 @@ class DestinationLane final : public Lane {
 
   QueueId channel_queue_;
   const DestinationDefinition& definition_;
-  std::unique_ptr<Destination> destination_;
+  Sender sender_;
+  Provisional provisional_;
   std::optional<Work> current_;
   std::deque<Item> items_;
   std::string given_up_key_;

@@ -8,6 +8,7 @@
 #include "channels/runtime/holdings.hpp"
 #include "channels/runtime/queue_plan.hpp"
 #include "engine/store/sqlite_store.hpp"
+#include "channels/runtime/switchboard.hpp"
 
 namespace levity {
 namespace {
@@ -26,7 +27,7 @@ struct Engine::Parts {
         store(sqlite::open_store({configuration.data, configuration.environment, configuration.disk_reserve, clock,
                                   log.about("store"),
                                   [this](std::function<void()> work) { asio::post(io, std::move(work)); }})),
-        services{*store, clock, log, stopping.get_token(), abandon.get_token(), configuration.data} {}
+        services{*store, clock, log, stopping.get_token(), abandon.get_token(), configuration.data, switchboard} {}
 
   void open_source(const ChannelDefinition& definition, Channel& channel) {
     try {
@@ -82,6 +83,7 @@ struct Engine::Parts {
   std::stop_source stopping;
   std::stop_source abandon;
   std::unique_ptr<Store> store;
+  Switchboard switchboard{io};
   Services services;
   std::deque<Channel> channels;
   std::vector<std::unique_ptr<Source>> sources;
@@ -91,11 +93,14 @@ struct Engine::Parts {
 Engine::Engine(Configuration configuration, const Clock& clock, const Log& log)
     : parts_(std::make_unique<Parts>(std::move(configuration), clock, log)) {
   Parts& parts = *parts_;
+  Switchboard::check(parts.configuration);
   check_holdings(parts.configuration, parts.store->queues(), log);
   const auto queues = plan_queues(parts.configuration, *parts.store);
   for (const ChannelDefinition& definition : parts.configuration.channels) {
     if (definition.enabled) {
-      parts.open_source(definition, parts.channels.emplace_back(parts.services, parts.io, definition, queues));
+      Channel& channel = parts.channels.emplace_back(parts.services, parts.io, definition, queues);
+      parts.switchboard.connect(definition, channel);
+      parts.open_source(definition, channel);
     }
   }
   try {

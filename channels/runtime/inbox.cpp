@@ -83,6 +83,12 @@ std::optional<Work> Inbox::take() {
   return work;
 }
 
+void Inbox::nudge() {
+  const std::lock_guard lock(mutex_);
+  nudged_ = true;
+  offered_.notify_one();
+}
+
 void Inbox::await(std::optional<Duration> patience) {
   const std::stop_callback wake(services_.stopping, [this] {
     const std::lock_guard lock(mutex_);
@@ -90,7 +96,7 @@ void Inbox::await(std::optional<Duration> patience) {
   });
   std::unique_lock lock(mutex_);
   const auto ready = [this] {
-    return !held_.empty() || taken_through_ < stored_through_ || services_.stopping.stop_requested();
+    return std::exchange(nudged_, false) || !held_.empty() || taken_through_ < stored_through_ || services_.stopping.stop_requested();
   };
   if (patience) {
     offered_.wait_for(lock, *patience, ready);

@@ -31,6 +31,8 @@ class Inbox {
   std::optional<Work> take();
   /// Returns when there is work or the engine is stopping, and at the latest after `patience`.
   void await(std::optional<Duration> patience);
+  /// Ends the current or the next `await`. Any thread may call it.
+  void nudge();
 
  private:
   struct Held {
@@ -51,6 +53,7 @@ class Inbox {
   Sequence stored_through_;
   /// Set on overflow, until the lane next reads the store, so that a stalled lane holds no memory.
   bool dropping_ = false;
+  bool nudged_ = false;
 
   /// The taker's own.
   std::deque<Job> read_;

@@ -13,6 +13,19 @@ std::optional<std::string> QueueMemory::recall(const std::string& key) {
   return latest == unrecorded_.rend() ? store_.recall(queue_, key) : (*latest)->value;
 }
 
+std::optional<Fault> fault_of(FunctionRef<void()> steps) {
+  try {
+    steps();
+    return std::nullopt;
+  } catch (const Fault& fault) {
+    return fault;
+  } catch (const TryLater&) {
+    throw;
+  } catch (const std::exception& error) {
+    return Fault("a step broke down", error.what());
+  }
+}
+
 Lane::Lane(Services& services, const ChannelDefinition& channel, const std::string& queue_name, LaneKey key,
            Sequence stored_through)
     : services_(services),
@@ -29,13 +42,14 @@ void Lane::run(Until until) {
         continue;
       }
       if (until == Until::kEmpty) {
-        return;
+        break;
       }
       inbox_.await(patience());
     } catch (const TryLater& later) {
       back_off(later.what());
     }
   }
+  finish();
 }
 
 std::optional<Fault> Lane::guarded(const Ticket& ticket, FunctionRef<void()> steps) {
@@ -45,16 +59,7 @@ std::optional<Fault> Lane::guarded(const Ticket& ticket, FunctionRef<void()> ste
   if (position_->enter_steps(ticket.sequence) >= kMostCrashes) {
     return Fault("the engine died three times while running its steps");
   }
-  try {
-    steps();
-    return std::nullopt;
-  } catch (const Fault& fault) {
-    return fault;
-  } catch (const TryLater&) {
-    throw;
-  } catch (const std::exception& error) {
-    return Fault("a step broke down", error.what());
-  }
+  return fault_of(steps);
 }
 
 Outcome Lane::outcome(const Ticket& ticket, Part part, Status status, std::string cause, std::string detail) const {

@@ -29,6 +29,9 @@ class QueueMemory final : public Memory {
   std::vector<const StateEntry*> unrecorded_;
 };
 
+/// Runs steps, and returns what went wrong if they fail. TryLater passes through.
+std::optional<Fault> fault_of(FunctionRef<void()> steps);
+
 /// What the lanes of channels and of destinations have in common. Each lane works on a thread of its own.
 class Lane {
  public:
@@ -47,6 +50,8 @@ class Lane {
   virtual bool work() = 0;
   /// How long it may sleep when there is no work. By default, until some arrives.
   virtual std::optional<Duration> patience() const { return std::nullopt; }
+  /// It has done its last work.
+  virtual void finish() {}
 
   /// Runs steps, and returns what went wrong if they fail. A ticket whose steps have been running each time that the
   /// process died is failed without them.

@@ -9,6 +9,8 @@
 
 namespace levity {
 
+class Switchboard;
+
 /// What all lanes share. It outlives them.
 struct Services {
   Store& store;
@@ -18,6 +20,7 @@ struct Services {
   std::stop_token stopping;
   std::stop_token abandon;
   std::filesystem::path data;
+  Switchboard& switchboard;
   /// The bytes that wait in all inboxes together.
   std::atomic<std::size_t> inbox_bytes = 0;
 };

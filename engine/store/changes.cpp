@@ -7,6 +7,7 @@
 
 #include "engine/store/schema.hpp"
 #include "engine/support/hash.hpp"
+#include "engine/support/text.hpp"
 
 namespace levity::sqlite {
 namespace {
@@ -67,6 +68,15 @@ void supersede(Database& database, const Outcome& outcome) {
       outcome.message, outcome.queue, outcome.sequence, part.input, part.inputs, part.output, part.outputs);
 }
 
+std::optional<std::uint64_t> earlier_digest(Database& database, const Outcome& outcome) {
+  const Part& part = outcome.part;
+  Query row = database.query(
+      "SELECT digest FROM outcome WHERE digest IS NOT NULL "
+      "AND (message, queue, sequence, input, inputs, output, outputs) = (?, ?, ?, ?, ?, ?, ?)",
+      outcome.message, outcome.queue, outcome.sequence, part.input, part.inputs, part.output, part.outputs);
+  return row.next() ? std::optional(row.integer<std::uint64_t>(0)) : std::nullopt;
+}
+
 void write_outcome(Database& database, const Outcome& outcome) {
   if (outcome.status == Status::kSuperseded) {
     supersede(database, outcome);
@@ -79,6 +89,8 @@ void write_outcome(Database& database, const Outcome& outcome) {
   } else if (outcome.sent) {
     digest = checksum(*outcome.sent) | 1U;
     database.run("INSERT OR IGNORE INTO output VALUES (?, ?, NULL, ?)", outcome.message, digest, Blob{*outcome.sent});
+  } else if (outcome.attempts > 0) {
+    digest = earlier_digest(database, outcome);
   }
   const Part& part = outcome.part;
   database.run("INSERT OR REPLACE INTO outcome VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?, ?)",
@@ -87,11 +99,16 @@ void write_outcome(Database& database, const Outcome& outcome) {
                outcome.last_tried, digest, outcome.code, outcome.cause, outcome.detail, Blob{outcome.reply});
 }
 
+std::optional<std::int64_t> parent_of(const Received& message) {
+  const auto found = std::ranges::find(message.meta, kParentKey, &TextPairs::value_type::first);
+  return found == message.meta.end() ? std::nullopt : parse_integer(found->second);
+}
+
 void write_admitted(Database& database, const Admitted& arrival, Tickets& tickets) {
   const Received& message = *arrival.message;
   // A commit that reported failure may have been written all the same, and is then written again.
-  database.run("INSERT OR IGNORE INTO message VALUES (?, ?, ?, ?, NULL, NULL, ?, ?)", message.id, arrival.channel,
-               message.time, arrival.config, to_json(message.meta), Blob{*message.content});
+  database.run("INSERT OR IGNORE INTO message VALUES (?, ?, ?, ?, ?, NULL, ?, ?)", message.id, arrival.channel,
+               message.time, arrival.config, parent_of(message), to_json(message.meta), Blob{*message.content});
   if (arrival.kind == Arrival::Kind::kMessage) {
     tickets.issue({{arrival.channel, 0}, message.id, message.id});
     return;

@@ -21,6 +21,9 @@ using Sequence = std::uint64_t;
 /// A store holds no more than this in one piece. Sources and lanes must not give it more.
 constexpr std::size_t kLargestContent = 900 * kMiB;
 
+/// The name in a message's meta of the message, in another channel, that it was made of.
+constexpr const char* kParentKey = "parent";
+
 /// The work of a channel ("adt") or of a destination ("adt/ehr"). It is found by name.
 struct Queue {
   QueueId id = 0;
@@ -93,7 +96,8 @@ struct Outcome {
   std::uint32_t refusals = 0;
   Time first_tried = {};
   Time last_tried = {};
-  /// What was sent. Content that is the same as what came in is not stored again.
+  /// What was sent. Content that is the same as what came in is not stored again. After an attempt, none stands for
+  /// what the earlier outcome has.
   Bytes sent = {};
   bool sent_unchanged = false;
   std::string code = {};

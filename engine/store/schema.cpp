@@ -39,6 +39,7 @@ CREATE TABLE queue (
 CREATE TABLE message (
   id INTEGER PRIMARY KEY, channel INTEGER NOT NULL, received INTEGER NOT NULL, config INTEGER NOT NULL,
   parent INTEGER, key INTEGER, meta TEXT NOT NULL, content BLOB NOT NULL);
+CREATE INDEX child ON message (parent) WHERE parent IS NOT NULL;
 
 CREATE TABLE ticket (
   queue INTEGER NOT NULL, lane INTEGER NOT NULL, sequence INTEGER NOT NULL, message INTEGER NOT NULL,
@@ -62,7 +63,7 @@ CREATE TABLE state (
 CREATE INDEX expiry ON state (until) WHERE until IS NOT NULL;
 
 CREATE VIEW journey AS
-SELECT m.id AS message, strftime('%Y-%m-%dT%H:%M:%fZ', m.received / 1e6, 'unixepoch') AS received,
+SELECT m.id AS message, m.parent, strftime('%Y-%m-%dT%H:%M:%fZ', m.received / 1e6, 'unixepoch') AS received,
   q.name AS queue, o.input, o.output, o.status, o.attempts,
   strftime('%Y-%m-%dT%H:%M:%fZ', o.last_tried / 1e6, 'unixepoch') AS last_tried, o.code, o.cause, o.detail,
   m.content AS came_in,

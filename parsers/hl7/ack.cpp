@@ -208,6 +208,17 @@ Fields salvage_header(std::string_view bytes) {
   return {Segments(share(fmt::format("MSH|^~\\&||||||||{}|P|2.5.1\r", id))), {}};
 }
 
+std::string readdress(const Bytes& reply, Fields& message) {
+  Fields fields(Segments(reply), {});
+  Segments& segments = fields.segments();
+  for (SegmentId id = kHeader; id != kNoSegment; id = segments.next(id)) {
+    if (segments.name(id) == name_of("MSA")) {
+      fields.write_raw(id, {2}, message.raw(kHeader, {kControlIdField}));
+    }
+  }
+  return *segments.bytes();
+}
+
 Ack read_ack(Fields& reply) {
   Segments& segments = reply.segments();
   Ack ack;

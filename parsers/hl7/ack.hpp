@@ -62,6 +62,9 @@ struct Ack {
 /// Reads a reply by its own delimiters. Throws Fault unless it has an MSA with a known code.
 Ack read_ack(Fields& reply);
 
+/// A reply with an MSA, with MSA-2 changed to the MSH-10 of `message`.
+std::string readdress(const Bytes& reply, Fields& message);
+
 /// MSH-10 as `Ack::control_id` gives it.
 std::string control_id_of(Fields& message);
 

@@ -110,7 +110,7 @@ std::string test_sections() {
   const std::vector<std::pair<std::string, std::vector<OptionSpec>>> sections{{"A test file", suite_options()},
                                                                               {"A test", case_options()},
                                                                               {"An input", input_options()},
-                                                                              {"A mock", mock_options()},
+                                                                              {"A response", response_options()}, {"A mock", mock_options()},
                                                                               {"An expectation", expectation_options()},
                                                                               {"An output", content_options()}};
   std::string page;

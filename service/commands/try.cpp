@@ -24,7 +24,13 @@ class Demonstration {
     Tracer tracer(input.place(), traces_);
     tracer.begin("channel " + channel_.name);
     const std::vector<Ending> endings = trial_.run_channel(input.received, tracer);
-    if (endings.front().kind != Ending::Kind::kDelivered || channel_.destinations.empty()) {
+    const bool delivered = endings.front().kind == Ending::Kind::kDelivered;
+    const bool answers = delivered && only_.empty() && channel_.reply && channel_.reply->from.empty();
+    if (answers) {
+      tracer.begin("reply");
+      show(input, "reply", trial_.run_reply(input.received, endings, {}, tracer).endings);
+    }
+    if (!delivered || (channel_.destinations.empty() && !answers)) {
       show(input, "", endings);
       return;
     }

@@ -107,8 +107,8 @@ class Judge {
       for (const Target& target : test.targets) {
         check_target(target, seen.endings[target.destination]);
       }
-      for (const DestinationDefinition& destination : channel_.destinations) {
-        check_unnamed(test, destination.name, seen.endings[destination.name]);
+      for (const std::string& place : places_in(channel_)) {
+        check_unnamed(test, place, seen.endings[place]);
       }
     } catch (const TryLater& wait) {
       add(test.place, "a step has to wait", {wait.what(), "give it a `name:`, and mock it"});

@@ -42,7 +42,7 @@ class MockedStep final : public Step {
 class Player final : public Observer {
  public:
   Player(const Case& test, const ChannelDefinition& channel, Observations& seen)
-      : channel_(channel), trial_(channel), seen_(seen), now_(test.now), next_id_(test.first_id) {
+      : channel_(channel), trial_(channel), seen_(seen), response_(test.response), now_(test.now), next_id_(test.first_id) {
     for (const auto& [name, mocks] : test.mocks) {
       mocked_.try_emplace(name, name, mocks, seen.unmocked);
     }
@@ -94,15 +94,46 @@ class Player final : public Observer {
 
   void pass_on(const std::string& source, const ReceivedPtr& origin, std::vector<Ending> endings) {
     const Ending& first = endings.front();
-    for (const DestinationDefinition& destination : channel_.destinations) {
-      std::vector<Observed>& observed = seen_.endings[destination.name];
+    for (const std::string& place : places_in(channel_)) {
+      std::vector<Observed>& observed = seen_.endings[place];
       if (first.kind != Ending::Kind::kDelivered) {
         observed.push_back({source, origin, {first.kind, first.cause}, true});
-      } else if (destination.enabled) {
-        add(observed, source, origin, trial_.run_destination(destination, *origin, endings, *this));
       }
     }
+    for (const DestinationDefinition& destination : channel_.destinations) {
+      if (first.kind == Ending::Kind::kDelivered && destination.enabled) {
+        std::vector<Ending> sent = trial_.run_destination(destination, *origin, endings, *this);
+        follow(destination, source, origin, sent);
+        add(seen_.endings[destination.name], source, origin, std::move(sent));
+      }
+    }
+    if (first.kind == Ending::Kind::kDelivered && channel_.reply && channel_.reply->from.empty()) {
+      add(kReplyKey, source, trial_.run_reply(*origin, endings, {}, *this));
+    }
     add(seen_.endings[""], source, origin, std::move(endings));
+  }
+
+  /// What comes of a destination's response.
+  void follow(const DestinationDefinition& destination, const std::string& source, const ReceivedPtr& origin, const std::vector<Ending>& sent) {
+    if (!response_) {
+      return;
+    }
+    const Report& report = *response_;
+    for (const Ending& ending : sent) {
+      if (destination.response && ending.kind == Ending::Kind::kDelivered) {
+        add(response_key(destination), source, trial_.run_response(destination.response->rules, *origin, ending.message, report, *this));
+      }
+    }
+    const Ending& first = sent.front();
+    if (channel_.answers_from(destination) && first.kind == Ending::Kind::kDelivered) {
+      add(kReplyKey, source, trial_.run_reply(*origin, sent, report, *this));
+    } else if (channel_.answers_from(destination)) {
+      seen_.endings[kReplyKey].push_back({source, origin, {first.kind, first.cause}, true});
+    }
+  }
+
+  void add(const std::string& place, const std::string& source, Sequel sequel) {
+    add(seen_.endings[place], source, sequel.origin, std::move(sequel.endings));
   }
 
   static void add(std::vector<Observed>& observed, const std::string& source, const ReceivedPtr& origin,
@@ -116,6 +147,7 @@ class Player final : public Observer {
   Trial trial_;
   Observations& seen_;
   std::map<std::string, MockedStep> mocked_;
+  const std::optional<Report>& response_;
   Time now_;
   MessageId next_id_;
 };

@@ -23,9 +23,10 @@ const std::vector<OptionSpec>& case_options() {
       {"id", kCount, "`meta.id` of the first message. The others follow on, and generated ids derive from it.", "1"},
       {.name = "input", .type = kOwn, .help = "One input, or a list. Text alone stands for `text`.", .required = true},
       {"mock", kOwn, "One mock, or a list. Of those for a step, the first whose `when` holds is used."},
+      {"response", kOwn, "What destinations respond, for `reply` and `response`. Text alone stands for `text`."},
       {.name = "expect",
        .type = kOwn,
-       .help = "By destination, or under `channel` for the channel's own steps: one expectation, or a list in the "
+       .help = "By destination, or under `channel`, `reply` or `DESTINATION/response`: one expectation, or a list in the "
                "order of the messages. A status alone stands for `status`.",
        .required = true},
   };
@@ -46,6 +47,16 @@ const std::vector<OptionSpec>& input_options() {
       content_options(),
       {{"meta", kOwn, "Values for `meta.`, by name, such as `peer`."},
        {"after", kDuration, "The clock moves on by this much before it is received."}},
+  });
+  return specs;
+}
+
+const std::vector<OptionSpec>& response_options() {
+  static const std::vector<OptionSpec> specs = concatenate({
+      content_options(),
+      {{"format", kFormat, "The format that it declares. By default the channel's."},
+       {"code", kText, "For `meta.code`, such as `AA` or `201`."},
+       {"meta", kOwn, "Values for `meta.`, by name, such as `header.location`."}},
   });
   return specs;
 }

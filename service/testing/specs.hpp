@@ -10,6 +10,7 @@ namespace levity::cli {
 const std::vector<OptionSpec>& suite_options();
 const std::vector<OptionSpec>& case_options();
 const std::vector<OptionSpec>& input_options();
+const std::vector<OptionSpec>& response_options();
 const std::vector<OptionSpec>& mock_options();
 const std::vector<OptionSpec>& expectation_options();
 /// Of an output, and among those of an input.

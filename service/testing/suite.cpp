@@ -88,6 +88,9 @@ class CaseReader {
     reader_.attempt(node, [&] { set_clock(test, options); });
     read_each(reader_, node.find("input"), [&](const Node& item) { add_input(test, spelled_out(item, "text")); });
     read_each(reader_, node.find("mock"), [&](const Node& item) { add_mock(test, item); });
+    if (const Node* response = node.find("response")) {
+      set_response(test, spelled_out(*response, "text"));
+    }
     if (const Node* expect = node.find("expect")) {
       add_targets(test, *node.find_key("expect"), *expect);
     }
@@ -171,9 +174,22 @@ class CaseReader {
     });
   }
 
+  void set_response(Case& test, const Node& node) {
+    with_options(node, response_options(), [&](const Options& options) {
+      const auto meta = read_values(reader_, node.find("meta"));
+      test.response = {.code = options.find<std::string>("code").value_or(""),
+                       .reply = content(node, options).encoded(Charset()),
+                       .reply_format = std::string(options.find<FormatPtr>("format").value_or(channel_.format)->name()),
+                       .reply_meta = {meta.begin(), meta.end()}};
+    });
+  }
+
+  bool needs_response(const std::string& place) const {
+    return place.ends_with("/response") || (place == kReplyKey && channel_.reply && !channel_.reply->from.empty());
+  }
+
   void add_targets(Case& test, const Node& key, const Node& map) {
-    std::vector<std::string> known;
-    std::ranges::transform(channel_.destinations, std::back_inserter(known), &DestinationDefinition::name);
+    std::vector<std::string> known = places_in(channel_);
     const bool shadowed = std::ranges::count(known, kChannelKey) > 0;
     known.emplace_back(kChannelKey);
     if (map.keys.empty()) {
@@ -190,6 +206,10 @@ class CaseReader {
       Target target{name.place, name.text == kChannelKey && !shadowed ? "" : name.text, {}};
       read_each(reader_, &map.items[i],
                 [&](const Node& item) { add_expectation(target, spelled_out(item, "status")); });
+      const bool delivers = std::ranges::count(target.expectations, Ending::Kind::kDelivered, &Expectation::kind) > 0;
+      if (delivers && !test.response && needs_response(name.text)) {
+        reader_.report(name.place, "this is made of a destination's response", "give the test a `response:`");
+      }
       test.targets.push_back(std::move(target));
     }
   }
@@ -234,6 +254,20 @@ class CaseReader {
 };
 
 }  // namespace
+
+std::vector<std::string> places_in(const ChannelDefinition& channel) {
+  std::vector<std::string> places;
+  for (const DestinationDefinition& destination : channel.destinations) {
+    places.push_back(destination.name);
+    if (destination.response) {
+      places.push_back(response_key(destination));
+    }
+  }
+  if (channel.reply) {
+    places.emplace_back(kReplyKey);
+  }
+  return places;
+}
 
 std::string Content::encoded(const Charset& by_default) const {
   const Charset used = charset.value_or(by_default);

@@ -62,6 +62,12 @@ struct Target {
   std::vector<Expectation> expectations;
 };
 
+/// The names under which a test expects the answer to a request, and what is made of a destination's response.
+constexpr const char* kReplyKey = "reply";
+inline std::string response_key(const DestinationDefinition& destination) { return destination.name + "/response"; }
+/// Those that apply to a channel, after the names of its destinations.
+std::vector<std::string> places_in(const ChannelDefinition& channel);
+
 struct Case {
   config::Place place;
   std::string name;
@@ -70,6 +76,8 @@ struct Case {
   std::vector<TestInput> inputs = {};
   /// By the name of the step.
   std::map<std::string, std::vector<Mock>> mocks = {};
+  /// What destinations respond to each message.
+  std::optional<Report> response = {};
   std::vector<Target> targets = {};
 };
 

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include "adapters/mllp/unconfirmed.hpp"
 
 namespace levity::mllp {
 namespace {
@@ -101,23 +102,45 @@ TEST(Exchange, KnowsWhetherTheHeaderAsksForAReply) {
   EXPECT_FALSE(sending({}, "ACK|M1|P|2.5").asks_for_reply());
 }
 
-TEST(Commits, EachTakesOneApplicationAckWithItsControlId) {
-  Commits commits;
-  commits.add(ack("CA|M1").bytes);
-  EXPECT_FALSE(commits.settle(ack("CA|M1")));
-  EXPECT_FALSE(commits.settle(ack("AA|M2")));
-  EXPECT_FALSE(commits.settle(frame("nonsense")));
-  EXPECT_TRUE(commits.settle(ack("AE|M1")));
-  EXPECT_FALSE(commits.settle(ack("AA|M1")));
+/// The key of the message that an ACK with this MSA settles, or 0.
+std::uint64_t settled(Unconfirmed& list, const std::string& msa, const std::string* in_hand = nullptr) {
+  return list.settle(ack_in(ack(msa).bytes).value_or(hl7::Ack()), in_hand).value_or(Unconfirmed::Sent()).key;
 }
 
-TEST(Commits, TheOldestAreForgotten) {
-  Commits commits;
-  for (int number = 0; number < 2000; ++number) {
-    commits.add(ack("CA|" + std::to_string(number)).bytes);
+TEST(Unconfirmed, EachTakesOneApplicationAckWithItsControlId) {
+  Unconfirmed list;
+  list.add({"M1", 7, true});
+  EXPECT_EQ(settled(list, "CA|M1"), 0);
+  EXPECT_EQ(settled(list, "AA|M2"), 0);
+  EXPECT_EQ(settled(list, "AE|M1"), 7);
+  EXPECT_EQ(settled(list, "AA|M1"), 0);
+}
+
+TEST(Unconfirmed, OnlyOneThatHadCaComesBeforeAMessageInHandWithTheSameId) {
+  const std::string in_hand = "M1";
+  Unconfirmed list;
+  list.add({"M1", 7, false});
+  EXPECT_EQ(settled(list, "AE|M1", &in_hand), 0);
+  list.add({"M1", 8, true});
+  EXPECT_EQ(settled(list, "AE|M1", &in_hand), 8);
+}
+
+TEST(Unconfirmed, ARefusalThatNamesNoMessageIsForTheLast) {
+  const std::string in_hand = "M3";
+  Unconfirmed list;
+  list.add({"M1", 7});
+  list.add({"M2", 8});
+  EXPECT_EQ(settled(list, "AR|", &in_hand), 0);
+  EXPECT_EQ(settled(list, "AR|"), 8);
+}
+
+TEST(Unconfirmed, TheOldestAreForgotten) {
+  Unconfirmed list;
+  for (std::size_t number = 1; number <= Unconfirmed::kMost + 1; ++number) {
+    list.add({std::to_string(number), number, true});
   }
-  EXPECT_FALSE(commits.settle(ack("AA|0")));
-  EXPECT_TRUE(commits.settle(ack("AA|1999")));
+  EXPECT_EQ(settled(list, "AA|1"), 0);
+  EXPECT_EQ(settled(list, "AA|2"), 2);
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 """The manual and the example say what the program does."""
+import collections
 import json
 import re
 import shlex
@@ -8,7 +9,7 @@ import textwrap
 import pytest
 
 from harness import ROOT, levity
-from peers import unused_port, wait_until
+from peers import field, message, unused_port, wait_until
 from schemas import kind_of, read_yaml, schema_errors
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -100,13 +101,26 @@ def test_the_examples_listen_on_loopback_and_apart():
     assert {address.split(":")[0] for address in addresses} == {"127.0.0.1"}
 
 
-def test_the_example_delivers_its_sample(engine):
+def start_example(engine):
+    """Starts a copy of it, with each of its ports moved to one that is free."""
     copy_example(engine)
-    ehr = str(unused_port())
+    ports = collections.defaultdict(unused_port)
     for path in (engine.root / "channels").iterdir():
-        text = re.sub(r"(?<=127\.0\.0\.1:)\d+", lambda port: ehr if port[0] == "6662" else "0", path.read_text())
-        path.write_text(text)
-    engine.start()
+        path.write_text(re.sub(r"(?<=127\.0\.0\.1:)\d+", lambda port: str(ports[port[0]]), path.read_text()))
+    return engine.start()
+
+
+def test_the_example_answers_a_query_and_notes_it(engine):
+    with start_example(engine).connect("queries") as client:
+        answer = client.send(message("Q1", "QPD|Q22|T1|@PID.3.1^42", kind="QBP^Q22"))
+
+    assert (field(answer, "PID", 3), field(answer, "PID", 19)) == ("42", "")
+    audit = engine.root / "out/audit.jsonl"
+    wait_until(lambda: audit.exists() and '"patient":"42"' in audit.read_text())
+
+
+def test_the_example_delivers_its_sample(engine):
+    start_example(engine)
 
     reply = levity("send", f"mllp://127.0.0.1:{engine.port('results')}", ROOT / "config/samples/result.hl7").out
 

@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from harness import levity
 from peers import PATIENCE, Peer, ack, field, frame, message, unused_port, wait_until
 
 UNASKED = "P|2.5.1|||NE|NE"
@@ -154,17 +155,44 @@ def test_the_aa_after_a_ca_is_not_taken_for_the_next_messages(engine, start, lis
     assert (row["sent"], row["code"]) == (second, "CR")
 
 
-def test_a_refusal_after_a_ca_counts_only_if_it_is_waited_for(engine, start, receiver):
-    def commit_and_refuse(content, peer):
-        peer.write(frame(ack(content, "CA")))
-        return ack(content, "AE")
+def commit_and_refuse(content, peer):
+    peer.write(frame(ack(content, "CA")))
+    time.sleep(0.05)
+    return ack(content, "AE" if b"|B|" in content else "AA", "no such patient")
+
+
+@pytest.mark.parametrize("options", ["", "keep_open: false", "ack: application"])
+def test_a_refusal_after_a_ca_sets_its_message_aside(engine, start, receiver, options):
+    start(receiver(commit_and_refuse).port, options, "tries: 1").send(*map(message, "ABC"))
+    row, = engine.journey("set aside")
+    assert (row["message"], row["code"], row["detail"], row["attempts"]) == (2, "AE", "no such patient", 1)
+    assert row["sent"] == message("B")
+    assert [row["message"] for row in engine.journey("delivered", 2)] == [1, 3]
+
+
+def test_a_refusal_after_the_last_ca_is_waited_for_at_stop_and_can_be_retried(engine, start, receiver):
     sink = receiver(commit_and_refuse)
-    start(sink.port).send(message("A"), message("B"))
-    assert attempts(engine, 2) == [1, 1]
-    assert "set `ack: application`" in engine.log
+    start(sink.port, policy="steps: [{set: {PID-3: '7'}}]").send(message("B"))
+    sink.wait_for(1)
     engine.stop()
-    start(sink.port, "ack: application").send(message("C"))
-    assert engine.journey("set aside")[0]["code"] == "AE"
+    assert engine.journey("set aside")[0]["sent"] == sink.messages[0]
+    levity("queue", "retry", "test/out", "--data", engine.data)
+    start(sink.port)
+    assert len(sink.wait_for(2)) == 2
+
+
+def test_a_refusal_that_comes_long_after_silence_sets_its_message_aside(engine, start, listener):
+    start(port_of(listener), "ack_timeout: 100ms")
+    engine.send(*(message(each, rest="P|2.5.1|||ER|ER") for each in "ABC"))
+    with accept(listener) as peer:
+        engine.journey("delivered", 3)
+        peer.write(frame(ack(message("B"), "AR")))
+        assert [row["message"] for row in engine.journey("set aside")] == [2]
+
+
+def test_a_late_refusal_that_a_rule_accepts_stays_delivered(engine, start, receiver):
+    start(receiver(commit_and_refuse).port, policy="on_reply: [{code: AE, action: accept}]").send(message("B"))
+    wait_until(lambda: engine.journey("delivered")[0]["code"] == "AE")
 
 
 def test_refusals_are_bounded_and_their_text_picks_the_action_but_is_not_logged(engine, start, receiver):
