@@ -7,6 +7,8 @@ namespace levity::adapters {
 SourceComponent channel_source();
 DestinationComponent channel_destination();
 SourceComponent mllp_source();
+SourceComponent file_source();
+SourceComponent schedule_source();
 DestinationComponent mllp_destination();
 DestinationComponent file_destination();
 

@@ -20,6 +20,8 @@ Registry all_components() {
   registry.sources = {
       adapters::mllp_source(),
       adapters::channel_source(),
+      adapters::file_source(),
+      adapters::schedule_source(),
   };
   registry.steps = {
       transformers::filter(),   transformers::set(),

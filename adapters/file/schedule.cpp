@@ -2,20 +2,15 @@
 
 #include <algorithm>
 
+#include "adapters/polling/cron.hpp"
 #include "engine/support/pattern.hpp"
 
 namespace levity::file {
 
 std::optional<Time> Schedule::due(Time opened, const Zone& zone) const {
-  using std::chrono::days;
   std::optional<Time> first = age ? std::optional<Time>(opened + *age) : std::nullopt;
   for (const std::chrono::minutes time : times_of_day) {
-    // A time that the clocks skipped late yesterday can fall on today.
-    WallTime wall = std::chrono::floor<days>(opened + zone.offset_at(opened)) - days(1) + time;
-    while (zone.instant_of(wall) <= opened) {
-      wall += days(1);
-    }
-    first = std::min(first.value_or(Time::max()), zone.instant_of(wall));
+    first = std::min(first.value_or(Time::max()), polling::Cron::daily(time).next(opened, zone));
   }
   return first;
 }

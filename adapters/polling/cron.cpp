@@ -156,6 +156,11 @@ Cron Cron::parse(std::string_view text) {
   return cron;
 }
 
+Cron Cron::daily(chrono::minutes since_midnight) {
+  const chrono::hh_mm_ss time(since_midnight);
+  return parse(fmt::format("{} {} * * *", time.minutes().count(), time.hours().count()));
+}
+
 bool Cron::fires_on(chrono::sys_days day) const {
   const chrono::year_month_day date(day);
   const bool is_last = chrono::year_month_day(day + chrono::days(1)).month() != date.month();

@@ -13,6 +13,7 @@ class Cron {
  public:
   /// Throws Fault, also if it would never fire.
   static Cron parse(std::string_view text);
+  static Cron daily(std::chrono::minutes since_midnight);
 
   /// The first firing later than `after`.
   ///

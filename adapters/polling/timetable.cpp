@@ -23,11 +23,7 @@ Timetable Timetable::from(const Options& options, std::optional<Duration> usual)
   if (options.has("time_zone")) {
     throw OptionFault("time_zone", "an interval has no time zone", "use `cron` for times of day");
   }
-  const Duration every = options.find<Duration>("every").value_or(usual.value_or(Duration::zero()));
-  if (every <= Duration::zero()) {
-    throw OptionFault("every", "the interval must be longer than nothing", "such as 100ms or 5m");
-  }
-  return {every};
+  return {options.find<Duration>("every").value_or(usual.value_or(Duration()))};
 }
 
 Time Timetable::next(Time last, const Zone& fallback) const {

@@ -20,7 +20,7 @@ def blocks(page, language):
 
 
 def copy_example(engine):
-    shutil.copytree(ROOT / "config", engine.root, ignore=shutil.ignore_patterns("data", "out"))
+    shutil.copytree(ROOT / "config", engine.root, ignore=shutil.ignore_patterns("data", "in", "out"))
 
 
 def write_block(engine, block):
@@ -128,4 +128,4 @@ def test_the_example_delivers_its_sample(engine):
     delivered = wait_until(lambda: list(engine.root.glob("out/ehr/LAB0001-*.hl7")))
     shown = levity("get", '${MSH-5} ${PID-5.1} ${join(OBX[*]-1, ",")} ${join(OBX[*]-3.4, ",")}', *delivered).out
     assert shown == "EHR EXAMPLE 1,2 2951-2,2345-7\n"
-    assert wait_until(lambda: list(engine.root.glob("out/archive/LAB0001-1.hl7")))
+    assert wait_until(lambda: list(engine.root.glob("out/archive/LAB0001-*.hl7")))

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+
+#include "adapters/file/source/source_settings.hpp"
+#include "adapters/file/source/tray.hpp"
+#include "engine/support/clock.hpp"
+#include "engine/support/log.hpp"
+
+namespace levity::file {
+
+/// A folder that this machine has mounted.
+std::unique_ptr<Tray> local_tray(SourceSettings settings, Clock clock, Log log);
+
+}  // namespace levity::file
