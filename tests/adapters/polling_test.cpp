@@ -161,6 +161,7 @@ std::vector<std::string> start_at(FeedRig& feed, const std::string& time, const 
   while (poll(feed).pause == 0s) {
   }
   std::vector<std::string> fired;
+  fired.reserve(feed.metas.size());
   for (const TextPairs& meta : feed.metas) {
     fired.push_back(meta.at(0).second.substr(8, 8));
   }
