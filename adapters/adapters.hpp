@@ -10,6 +10,8 @@ SourceComponent mllp_source();
 SourceComponent file_source();
 SourceComponent schedule_source();
 DestinationComponent mllp_destination();
+SourceComponent tcp_source();
+DestinationComponent tcp_destination();
 DestinationComponent file_destination();
 
 }  // namespace levity::adapters

@@ -22,6 +22,7 @@ Registry all_components() {
       adapters::channel_source(),
       adapters::file_source(),
       adapters::schedule_source(),
+      adapters::tcp_source(),
   };
   registry.steps = {
       transformers::filter(),   transformers::set(),
@@ -35,6 +36,7 @@ Registry all_components() {
   };
   registry.destinations = {
       adapters::mllp_destination(),
+      adapters::tcp_destination(),
       adapters::file_destination(),
       adapters::channel_destination(),
   };

@@ -10,6 +10,20 @@
 #include "service/terminal.hpp"
 
 namespace levity::cli {
+namespace {
+
+/// Gives the value of a key, which is added if it is not there.
+config::Node& entry(config::Node& map, const std::string& name) {
+  map.kind = config::Node::Kind::kMap;
+  const auto key = std::ranges::find(map.keys, name, &config::Node::text);
+  if (key != map.keys.end()) {
+    return map.items.at(key - map.keys.begin());
+  }
+  map.keys.push_back({.place = map.place, .text = name});
+  return map.items.emplace_back(config::Node{.place = map.place});
+}
+
+}  // namespace
 
 Parameter environment_parameter() { return {"--env NAME", "Take `env.` values from environments/NAME.yaml."}; }
 
@@ -48,8 +62,9 @@ Options options_from(const TextPairs& given, const ComponentSpec& spec, const Re
     const bool nested = value.starts_with('[') && value.ends_with(']');
     const config::Node plain{.place = nowhere, .text = value};
     const auto file = std::make_shared<const config::SourceFile>(name, name, value);
-    map.keys.push_back({.place = nowhere, .text = name});
-    map.items.push_back(nested ? config::parse_yaml(file, diagnostics).value_or(plain) : plain);
+    config::Node* node = &map;
+    for_each_piece(name, '.', [&](std::string_view key) { node = &entry(*node, std::string(key)); });
+    *node = nested ? config::parse_yaml(file, diagnostics).value_or(plain) : plain;
   }
   config::Workspace workspace(".", process_variable, diagnostics);
   Options options = config::Reader(registry, workspace).options(map, spec.options);
@@ -59,13 +74,7 @@ Options options_from(const TextPairs& given, const ComponentSpec& spec, const Re
   return options;
 }
 
-FormatPtr format_from(const std::string& name, const std::vector<std::string>& options, const Registry& registry) {
-  const auto component = std::ranges::find(registry.formats, ascii_lower(name),
-                                           [](const FormatComponent& each) { return each.spec.name; });
-  if (component == registry.formats.end()) {
-    throw UsageError(
-        fmt::format("unknown format {}; {}", quote(name), suggest(name, config::component_names(registry.formats))));
-  }
+TextPairs named_values(const std::vector<std::string>& options) {
   TextPairs given;
   for (const std::string& option : options) {
     const std::size_t mark = option.find('=');
@@ -74,8 +83,18 @@ FormatPtr format_from(const std::string& name, const std::vector<std::string>& o
     }
     given.emplace_back(option.substr(0, mark), option.substr(mark + 1));
   }
+  return given;
+}
+
+FormatPtr format_from(const std::string& name, const std::vector<std::string>& options, const Registry& registry) {
+  const auto component = std::ranges::find(registry.formats, ascii_lower(name),
+                                           [](const FormatComponent& each) { return each.spec.name; });
+  if (component == registry.formats.end()) {
+    throw UsageError(
+        fmt::format("unknown format {}; {}", quote(name), suggest(name, config::component_names(registry.formats))));
+  }
   try {
-    return component->make(options_from(given, component->spec, registry));
+    return component->make(options_from(named_values(options), component->spec, registry));
   } catch (const Fault& fault) {
     throw UsageError(fault.describe());
   }

@@ -19,8 +19,12 @@ config::LoadRequest load_request(const std::string& path, const Arguments& argum
 void show_diagnostics(const config::Diagnostics& diagnostics);
 Configuration load_configuration(const std::string& path, const Arguments& arguments, const Registry& registry);
 
-/// The options of a component from names and values as a user would write them. Throws UsageError.
+/// The options of a component from names and values as a user would write them; `tls.ca` is `ca` in the
+/// block `tls`. Throws UsageError.
 Options options_from(const TextPairs& given, const ComponentSpec& spec, const Registry& registry);
+
+/// Each NAME=VALUE as a pair. Throws UsageError.
+TextPairs named_values(const std::vector<std::string>& options);
 
 /// A format by its name, with options as NAME=VALUE. Throws UsageError.
 FormatPtr format_from(const std::string& name, const std::vector<std::string>& options, const Registry& registry);

@@ -328,8 +328,10 @@ class MllpDestination final : public Destination {
 
 DestinationFactory make(const Options& options) {
   const auto& ack = options.get<std::string>("ack");
+  net::Endpoint endpoint = net::Endpoint::from(options);
+  endpoint.one_way = ack == "none";
   const DestinationSettings settings{
-      net::Endpoint::from(options),
+      endpoint,
       Framing::from(options),
       {ack == "application", options.get<bool>("match_control_id"), options.get<bool>("accept_unframed")},
       ack != "none",

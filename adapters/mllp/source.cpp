@@ -220,7 +220,9 @@ SourceFactory make(const Options& options) {
   if (!std::ranges::all_of(settings.rules.ack_type, [](char c) { return is_word(c) || c == '^'; })) {
     throw OptionFault("ack_type", "expected a message type", "such as ACK or ACK^A01^ACK");
   }
-  const auto open = [settings, server = net::ServerSettings::from(options)](const SourceContext& context) {
+  net::ServerSettings server = net::ServerSettings::from(options);
+  server.endpoint.one_way = settings.rules.mode == AckMode::kNone;
+  const auto open = [settings, server](const SourceContext& context) {
     SourceSettings own = settings;
     own.rules.other_format = context.format->name() == "hl7" ? nullptr : context.format;
     own.rules.requests = context.intake.answers();

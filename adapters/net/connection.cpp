@@ -9,6 +9,8 @@ namespace {
 
 /// Once a connection is to close: how long it reads on, and how long the peer may take over each reply.
 constexpr Duration kDraining{1000};
+/// How long it reads on if there are no replies, and what it leaves unread is lost.
+constexpr Duration kDrainingOneWay{5000};
 /// How long it then waits for the peer to close.
 constexpr Duration kLingering{250};
 
@@ -25,19 +27,28 @@ Connection::Connection(Socket socket, std::unique_ptr<Conversation> conversation
       buffer_(std::make_unique_for_overwrite<decltype(buffer_)::element_type>()),
       last_heard_(after({})) {}
 
-void Connection::start() { then_write()(settings_.endpoint.greeting); }
+void Connection::start(std::string greeting) { then_write()(std::move(greeting)); }
+
+void Connection::stop() {
+  conversation_->stopping();
+  finish(std::string(kEngineStopping));
+}
 
 void Connection::finish(std::string cause) {
   if (finishing()) {
     return;
   }
   end_cause_ = std::move(cause);
-  drain_by_ = write_by_ = after(kDraining);
+  write_by_ = after(kDraining);
+  drain_by_ = settings_.endpoint.one_way ? after(kDrainingOneWay) : write_by_;
+  if (hangs_up_first()) {
+    stop_writing();
+  }
   if (std::exchange(paused_, false)) {
     claim_.release();
     end();
   } else if (reading_ || armed_) {
-    cancel_at(reading_ ? after({}) : drain_by_);
+    cancel_at(reading_ ? after({}) : write_by_);
   }
 }
 
@@ -64,7 +75,7 @@ void Connection::read() {
     end();
     return;
   }
-  if (Error ignored; finishing() && (after({}) >= drain_by_ || socket_.available(ignored) == 0)) {
+  if (finishing() && !drains()) {
     end();
     return;
   }
@@ -74,13 +85,23 @@ void Connection::read() {
   }
   const auto patience = conversation_->begin_wait();
   idle_ = !patience;
-  if (const auto limit = patience ? patience : settings_.idle_timeout) {
+  if (finishing()) {
+    cancel_at(after(kLingering));
+  } else if (const auto limit = patience ? patience : settings_.idle_timeout) {
     cancel_at(after(*limit));
   }
+  fell_silent_ = finishing();
   reading_ = true;
   socket_.async_read_some(asio::buffer(*buffer_), [self = shared_from_this()](const Error& error, std::size_t size) {
     self->on_read(error, size);
   });
+}
+
+/// With no replies, whatever TCP has taken counts as delivered. So that must be read, up to the last moment.
+bool Connection::drains() {
+  Error ignored;
+  return after({}) < drain_by_ &&
+         (socket_.available(ignored) > 0 || has_hung_up(socket_) || (hangs_up_first() && !fell_silent_));
 }
 
 void Connection::pause() {
@@ -103,6 +124,7 @@ void Connection::on_read(const Error& error, std::size_t size) {
   if (!error) {
     last_heard_ = after({});
     has_heard_ = true;
+    fell_silent_ = false;
     conversation_->received({buffer_->data(), size}, then_write());
   } else if (error != asio::error::operation_aborted) {
     end_cause_ = describe_end(error);
@@ -125,6 +147,9 @@ void Connection::on_silence() {
 
 void Connection::end() {
   ended_ = true;
+  if (Error ignored; settings_.endpoint.one_way && socket_.available(ignored) > 0) {
+    end_cause_ += ", and what had come and was not read yet is dropped";
+  }
   conversation_->ended(end_cause_, then_write());
 }
 
@@ -184,6 +209,13 @@ void Connection::stop_writing() {
 /// Closing with unread bytes resets the connection, and the peer might then never see its last replies.
 void Connection::linger() {
   claim_.release();
+  const bool resets = conversation_->resets();
+  if (resets || settings_.endpoint.ends_by_close) {
+    reset_on_close(socket_, resets);
+  }
+  if (resets || settings_.endpoint.one_way) {
+    close(socket_);  // What TCP takes and nobody reads would count as delivered.
+  }
   Error ignored;
   std::ignore = socket_.shutdown(Socket::shutdown_send, ignored);
   drain_by_ = after(kLingering);

@@ -16,16 +16,23 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Connection(Socket socket, std::unique_ptr<Conversation> conversation, const ServerSettings& settings, Budget& budget,
              std::function<void(Connection&)> closed);
 
-  void start();
+  void start(std::string greeting);
   /// Takes what has arrived already, answers it, and closes.
   void finish(std::string cause);
+  /// The same, because the engine is stopping.
+  void stop();
 
   Deadline last_heard() const { return last_heard_; }
   bool has_heard() const { return has_heard_; }
+  bool is_stranger() const { return conversation_->is_stranger(); }
   bool finishing() const { return !end_cause_.empty(); }
 
  private:
   void read();
+  /// Once it is to close: whether to read again first.
+  bool drains();
+  /// Whether it closes its own side first, and reads until the peer follows or falls silent.
+  bool hangs_up_first() const { return settings_.endpoint.one_way && !settings_.endpoint.ends_by_close; }
   /// The byte budget has no room, and then has again.
   void pause();
   void resume();
@@ -64,6 +71,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   std::string end_cause_;
   Deadline drain_by_;
   Deadline write_by_;
+  bool fell_silent_ = false;
   /// The conversation has been told that no more bytes will come.
   bool ended_ = false;
   /// Replies are dropped.

@@ -31,6 +31,8 @@ class LinkDown : public std::runtime_error {
 
   End end() const { return end_; }
   bool by_peer() const { return end_ != End::kOther; }
+  /// Whether the peer is known to have sent all that it meant to.
+  bool in_order() const { return what() == kPeerClosed; }
   /// What the peer had said when a write failed. This is content.
   const std::string& unread() const { return unread_; }
 
@@ -48,11 +50,13 @@ class Link {
   Link& operator=(const Link&) = delete;
   ~Link();
 
-  /// Until the next call, `open` and `write` throw LinkDown rather than wait past `deadline` or begin after it.
+  /// Until the next call, `open`, `write` and `flush` throw LinkDown rather than wait past `deadline` or begin after
+  /// it.
   void limit(std::optional<Deadline> deadline);
 
   bool is_open() const;
-  /// Connects, or takes the newest connection of those that wait.
+  /// Connects, or takes the newest connection of those that wait. If the endpoint is one-way, this also waits until
+  /// a TLS server can no longer refuse our certificate.
   void open();
   /// Whether the peer has connected again, which means that it has given up the connection that is open.
   bool superseded();
@@ -60,8 +64,13 @@ class Link {
 
   /// As one write, so that small pieces share a packet.
   void write(std::initializer_list<std::string_view> pieces);
-  /// Whether the peer's TCP has acknowledged all that was written.
+  /// Tells the peer that nothing more will be written. Reading goes on.
+  void finish();
+  /// Whether the peer's TCP has acknowledged all that was written, and a TLS server can no longer refuse our
+  /// certificate.
   bool flushed() const;
+  /// Waits for that, as long as the peer takes some bytes in each write_timeout. What the peer sends is dropped.
+  void flush();
 
   /// Some bytes, valid until the next read, or none if the deadline comes first.
   std::string_view read(Deadline deadline);

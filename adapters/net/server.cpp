@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "adapters/net/connection.hpp"
+#include "adapters/net/tls_conversation.hpp"
 
 namespace levity::net {
 namespace {
@@ -16,16 +17,21 @@ class Server final : public Source {
         context_(context),
         converse_(std::move(converse)),
         acceptor_(context.io),
-        pause_(context.io) {}
+        pause_(context.io),
+        refresh_(context.io),
+        complaints_(context.log, context.clock) {}
 
   void start() override {
     if (!settings_.endpoint.listens) {
       connect();
-      return;
+    } else {
+      acceptor_ = listen_at(context_.io, settings_.endpoint.address);
+      context_.log.info("listening on " + address_of(acceptor_.local_endpoint()).text());
+      accept();
     }
-    acceptor_ = listen_at(context_.io, settings_.endpoint.address);
-    context_.log.info("listening on " + address_of(acceptor_.local_endpoint()).text());
-    accept();
+    if (settings_.endpoint.tls) {
+      keep_fresh(tls_.emplace(*settings_.endpoint.tls, context_.log, context_.clock));
+    }
   }
 
   void stop() override {
@@ -33,17 +39,28 @@ class Server final : public Source {
     Error ignored;
     std::ignore = acceptor_.close(ignored);
     pause_.cancel();
+    refresh_.cancel();
     if (cancel_dial_) {
       cancel_dial_();
     }
     for (const auto& [key, connection] : connections_) {
-      connection->finish("the engine is stopping");
+      connection->stop();
     }
   }
 
  private:
+  void keep_fresh(TlsContext& tls) {
+    refresh_.expires_after(TlsContext::kRefresh);
+    refresh_.async_wait([this, &tls](const Error& error) {
+      if (!error && !stopped_) {
+        tls.refresh();
+        keep_fresh(tls);
+      }
+    });
+  }
+
   void accept() {
-    acceptor_.async_accept(context_.io.get_executor(), [this](const Error& error, Socket socket) {
+    acceptor_.async_accept(context_.io.get_executor(), accepted_, [this](const Error& error, Socket socket) {
       if (stopped_) {
         return;
       }
@@ -53,9 +70,10 @@ class Server final : public Source {
       }
       back_off_.reset();
       waiting_for_.clear();
-      tune(socket, settings_.endpoint);
-      make_room();
-      adopt(std::move(socket));
+      if (const Address peer = address_of(accepted_); let_in(socket, peer.host, settings_.endpoint, complaints_)) {
+        make_room();
+        adopt(std::move(socket), peer);
+      }
       accept();
     });
   }
@@ -66,11 +84,27 @@ class Server final : public Source {
         try_again(failure);
         return;
       }
-      if (!std::exchange(waiting_for_, "").empty()) {
-        context_.log.info("connected to " + settings_.endpoint.address.text());
+      if (!tls_) {
+        note_connected();
       }
-      adopt(std::move(socket));
+      Error ignored;
+      const Address peer = address_of(socket.remote_endpoint(ignored));
+      adopt(std::move(socket), peer);
     });
+  }
+
+  void note_connected() {
+    if (!settings_.endpoint.listens && !std::exchange(waiting_for_, "").empty()) {
+      context_.log.info("connected to " + settings_.endpoint.address.text());
+    }
+  }
+
+  void note_tls_failure(const Address& peer, const std::string& cause) {
+    if (settings_.endpoint.listens) {
+      complaints_.warn(describe_tls_failure(peer.host, cause));
+    } else {
+      tls_failure_ = describe_tls_failure(settings_.endpoint.address.text(), cause);
+    }
   }
 
   void try_again(const std::string& cause) {
@@ -90,12 +124,13 @@ class Server final : public Source {
     if (connections_.size() < settings_.max_connections) {
       return;
     }
+    const auto rank = [](const Connection& each) { return std::pair(!each.is_stranger(), each.last_heard()); };
     Connection* idlest = nullptr;
     std::size_t staying = 0;
     for (const auto& [key, connection] : connections_) {
       if (!connection->finishing()) {
         ++staying;
-        idlest = idlest == nullptr || connection->last_heard() < idlest->last_heard() ? connection.get() : idlest;
+        idlest = idlest == nullptr || rank(*connection) < rank(*idlest) ? connection.get() : idlest;
       }
     }
     if (idlest != nullptr && staying >= settings_.max_connections) {
@@ -103,29 +138,55 @@ class Server final : public Source {
     }
   }
 
-  void adopt(Socket socket) {
-    Error ignored;
-    auto conversation = converse_({address_of(socket.remote_endpoint(ignored))});
+  /// Gives nothing if TLS cannot begin.
+  std::unique_ptr<Conversation> secure(TlsContext& tls, const Address& peer) {
+    TlsEvents events{
+        [this, &tls, peer](const TlsSession& session) { return converse_({peer, true, tls.identify(session)}); },
+        [this] { note_connected(); }, [this, peer](const std::string& cause) { note_tls_failure(peer, cause); }};
+    try {
+      return converse_in_tls(tls.begin(settings_.endpoint.address.host), settings_.endpoint, std::move(events));
+    } catch (const Fault& fault) {
+      note_tls_failure(peer, fault.cause());
+      return nullptr;
+    }
+  }
+
+  void dial_again() {
+    if (!settings_.endpoint.listens && !stopped_) {
+      try_again(std::exchange(tls_failure_, ""));
+    }
+  }
+
+  void adopt(Socket socket, const Address& peer) {
+    auto conversation = tls_ ? secure(*tls_, peer) : converse_({peer});
+    if (!conversation) {
+      dial_again();
+      return;
+    }
     const auto closed = [this](Connection& connection) {
-      if (connection.has_heard()) {
+      if (connection.has_heard() && tls_failure_.empty()) {
         back_off_.reset();
       }
       connections_.erase(&connection);
-      if (!settings_.endpoint.listens && !stopped_) {
-        try_again("");
-      }
+      dial_again();
     };
     const auto connection =
         std::make_shared<Connection>(std::move(socket), std::move(conversation), settings_, context_.budget, closed);
     connections_.emplace(connection.get(), connection);
-    connection->start();
+    connection->start(tls_ ? "" : settings_.endpoint.greeting);
   }
 
   ServerSettings settings_;
   SourceContext context_;
   ConversationFactory converse_;
   Acceptor acceptor_;
+  Tcp::endpoint accepted_;
   asio::steady_timer pause_;
+  asio::steady_timer refresh_;
+  Complaints complaints_;
+  std::optional<TlsContext> tls_;
+  /// Of the connection that was dialled last.
+  std::string tls_failure_;
   BackOff back_off_;
   std::string waiting_for_;
   std::function<void()> cancel_dial_;

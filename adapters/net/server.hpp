@@ -35,11 +35,18 @@ class Conversation {
   /// The peer takes no replies, so none are sent from now on. What it sends is still read.
   virtual void unheard() = 0;
 
-  /// No more bytes will come. `cause` is fixed wording.
+  /// No more bytes will come. `cause` is fixed wording, and kPeerClosed if the peer has closed in good order.
   virtual void ended(const std::string& cause, Done done) = 0;
 
   /// The bytes that it holds of an unfinished message.
   virtual std::size_t pending() const = 0;
+
+  /// The engine is stopping, so whatever `done` waits for without a deadline must end.
+  virtual void stopping() {}
+  /// Whether the peer has yet to show who it is. At max_connections, those go first.
+  virtual bool is_stranger() const { return false; }
+  /// Asked after `ended`: whether to reset the connection, which is the only refusal that some protocols have.
+  virtual bool resets() const { return false; }
 };
 
 struct ServerSettings {

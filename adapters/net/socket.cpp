@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 
 #include <algorithm>
 #include <boost/asio/connect.hpp>
@@ -104,6 +105,30 @@ void tune(Socket& socket, const Endpoint& endpoint) {
   set(IPPROTO_TCP, TCP_KEEPCNT, kProbes);
   Error ignored;
   std::ignore = socket.non_blocking(true, ignored);
+  if (endpoint.ends_by_close) {
+    reset_on_close(socket, true);
+  }
+}
+
+bool let_in(Socket& socket, const std::string& host, const Endpoint& endpoint, Complaints& complaints) {
+  if (endpoint.allow.allows(host)) {
+    tune(socket, endpoint);
+    return true;
+  }
+  complaints.warn(fmt::format("refused a connection from {}, which is not in `allow`", host));
+  reset_on_close(socket, true);
+  close(socket);
+  return false;
+}
+
+void reset_on_close(Socket& socket, bool reset) {
+  Error ignored;
+  std::ignore = socket.set_option(asio::socket_base::linger(reset, 0), ignored);
+}
+
+bool has_hung_up(Socket& socket) {
+  pollfd watched{socket.native_handle(), POLLRDHUP, 0};
+  return ::poll(&watched, 1, 0) != 0;
 }
 
 void close(Socket& socket) {
@@ -115,7 +140,7 @@ Address address_of(const Tcp::endpoint& endpoint) { return {endpoint.address().t
 
 std::string describe_end(const Error& error) {
   if (error == asio::error::eof) {
-    return "the peer closed the connection";
+    return std::string(kPeerClosed);
   }
   if (error == asio::error::connection_reset || error == asio::error::broken_pipe) {
     return "the peer reset the connection";

@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 
+#include "adapters/net/complaints.hpp"
 #include "adapters/net/endpoint.hpp"
 
 namespace levity::net {
@@ -17,13 +18,23 @@ using Socket = Tcp::socket::rebind_executor<asio::io_context::executor_type>::ot
 using Acceptor = Tcp::acceptor::rebind_executor<asio::io_context::executor_type>::other;
 using Error = boost::system::error_code;
 
+inline bool is_failure(const Error& error) { return error && error != asio::error::would_block; }
+
 /// Throws Fault.
 Acceptor listen_at(asio::io_context& io, const Address& address);
 
 /// Makes a new connection non-blocking and prompt, and has TCP notice when its peer is gone.
 void tune(Socket& socket, const Endpoint& endpoint);
 
+/// Tunes an accepted connection, or resets it and complains if `allow` leaves out its host. Returns which.
+bool let_in(Socket& socket, const std::string& host, const Endpoint& endpoint, Complaints& complaints);
+
+/// Whether a close is a reset, even the one that the system makes when the process is killed.
+void reset_on_close(Socket& socket, bool reset);
 void close(Socket& socket);
+
+/// Whether the peer has closed or reset it, whatever is left to read.
+bool has_hung_up(Socket& socket);
 
 Address address_of(const Tcp::endpoint& endpoint);
 

@@ -5,6 +5,7 @@
 #include <csignal>
 #include <thread>
 
+#include "service/connecting.hpp"
 #include "service/loading.hpp"
 #include "service/signals.hpp"
 #include "service/terminal.hpp"
@@ -40,9 +41,9 @@ class Printer final : public Intake {
 
 int listen(const Arguments& arguments, const Registry& registry) {
   const auto [component, address] = component_for(arguments.one("URL"), registry.sources);
-  const SourceFactory factory = component.make(options_from({{"listen", address}}, component.spec, registry));
-  const FormatPtr format =
-      format_from(arguments.has("--format") ? arguments.one("--format") : factory.format, {}, registry);
+  const SourceFactory factory = factory_from(component, {{"listen", address}}, arguments, registry);
+  const std::string usual = factory.format.empty() ? "bytes" : factory.format;
+  const FormatPtr format = format_from(arguments.has("--format") ? arguments.one("--format") : usual, {}, registry);
   prepare_to_serve();
   Budget budget;
   boost::asio::io_context io{1};
@@ -60,9 +61,9 @@ int listen(const Arguments& arguments, const Registry& registry) {
 Command listen_command() {
   return {"listen",
           "Receive messages, print them and acknowledge them, until interrupted. Nothing is stored.",
-          {{"URL", "Such as mllp://127.0.0.1:6662."},
-           {"--format FORMAT", "What comes in. By default hl7."},
-           {"--raw", "Print the bytes as they came, not a segment a line."}},
+          std::vector<Parameter>{{"URL", "Such as mllp://127.0.0.1:6662 or tcp://127.0.0.1:6669."},
+           {"--format FORMAT", "What comes in. By default hl7 over MLLP, and bytes over TCP."},
+           {"--raw", "Print the bytes as they came, not a segment a line."}} + connection_parameters(),
           listen};
 }
 

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "service/connecting.hpp"
 #include "service/inputs.hpp"
 #include "service/loading.hpp"
 #include "service/terminal.hpp"
@@ -13,7 +14,7 @@ int send(const Arguments& arguments, const Registry& registry) {
   if (arguments.has("--timeout")) {
     given.emplace_back("ack_timeout", arguments.one("--timeout"));
   }
-  const auto destination = component.make(options_from(given, component.spec, registry)).open({make_log(), {}, {}});
+  const auto destination = factory_from(component, given, arguments, registry).open({make_log(), {}, {}});
   const CharsetRules charsets = charsets_from(arguments);
   const Zone zone;
   return for_each_input(arguments, formats_from(arguments, registry), charsets, [&](const Input& input) {
@@ -40,7 +41,7 @@ int send(const Arguments& arguments, const Registry& registry) {
 
 Command send_command() {
   return {"send", "Send messages, one at a time, and print each reply. It fails if any is refused.",
-          std::vector<Parameter>{{"URL", "Such as mllp://127.0.0.1:6661."}} + input_parameters() +
+          std::vector<Parameter>{{"URL", "Such as mllp://127.0.0.1:6661 or tcp://127.0.0.1:6668."}} + input_parameters() + connection_parameters() +
               std::vector<Parameter>{{"--timeout DURATION", "How long to wait for each reply. By default 30s."},
                                      {"--json", "Print one object per message instead of its reply."}},
           send};

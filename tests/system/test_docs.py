@@ -8,6 +8,7 @@ import textwrap
 
 import pytest
 
+from certificates import Authority
 from harness import ROOT, levity
 from peers import field, message, unused_port, wait_until
 from schemas import kind_of, read_yaml, schema_errors
@@ -50,6 +51,7 @@ def test_every_yaml_block_loads_fits_its_schema_and_passes_if_it_is_a_test(engin
     copy_example(engine)
     shutil.rmtree(engine.root / "channels")
     shutil.copy(ROOT / "config/samples/result.hl7", engine.root)
+    Authority(engine.root / "tls").issue("levity")
     environment = []
     for block in blocks(page, "yaml"):
         path = write_block(engine, block)
