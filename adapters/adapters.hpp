@@ -14,4 +14,8 @@ SourceComponent tcp_source();
 DestinationComponent tcp_destination();
 DestinationComponent file_destination();
 
+ResourceComponent databases();
+SourceComponent database_source();
+DestinationComponent database_destination();
+
 }  // namespace levity::adapters

@@ -1,2 +1,4 @@
 # Settings for the whole engine. docs/reference/options.md lists them.
 data: data
+databases:
+  warehouse: sqlite:warehouse.db

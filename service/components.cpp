@@ -15,7 +15,7 @@ Registry all_components() {
   Registry registry;
   registry.formats = {
       hl7::component(),   json::component(),      csv::component(),        xml::component(),
-      fixed::component(), text::text_component(), text::bytes_component(),
+      fixed::component(), text::text_component(), text::bytes_component(), json::row_component(),
   };
   registry.sources = {
       adapters::mllp_source(),
@@ -23,6 +23,7 @@ Registry all_components() {
       adapters::file_source(),
       adapters::schedule_source(),
       adapters::tcp_source(),
+      adapters::database_source(),
   };
   registry.steps = {
       transformers::filter(),   transformers::set(),
@@ -39,7 +40,9 @@ Registry all_components() {
       adapters::tcp_destination(),
       adapters::file_destination(),
       adapters::channel_destination(),
+      adapters::database_destination(),
   };
+  registry.resources = {adapters::databases()};
   return registry;
 }
 

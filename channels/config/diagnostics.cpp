@@ -6,6 +6,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <tuple>
 
+#include "engine/support/pattern.hpp"
 #include "engine/support/text.hpp"
 
 namespace levity::config {
@@ -13,6 +14,12 @@ namespace {
 
 std::string_view text_before(const Place& place) { return std::string_view(place.file->text).substr(0, place.offset); }
 std::size_t line_start(const Place& place) { return text_before(place).rfind('\n') + 1; }
+
+/// In a URL or a connection string. The fault may be in another part of the line, or in the key itself.
+bool may_show_password(std::string_view line) {
+  static const Pattern password(R"((?i)://[^/\s]*:\S*@|(pwd|password)\s*[=:])");
+  return password.found_in(line);
+}
 
 }  // namespace
 
@@ -32,7 +39,8 @@ std::string Diagnostic::render() const {
   constexpr std::size_t kWidest = 300;
   std::string text = fmt::format("{}:{}:{}: {}: {}\n", place.file->path, place.line(), place.column(),
                                  severity == Severity::kError ? "error" : "warning", cause);
-  if (!secret && !place.file->secret && !place.line_text().empty() && place.column() < kWidest) {
+  const bool hidden = secret || place.file->secret || may_show_password(place.line_text());
+  if (!hidden && !place.line_text().empty() && place.column() < kWidest) {
     text += fmt::format("{:5} | {}\n      | {:>{}}\n", place.line(), shorten(place.line_text(), kWidest), "^",
                         place.column());
   }

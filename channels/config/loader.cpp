@@ -191,6 +191,19 @@ fs::path channel_of(const fs::path& test, const std::map<std::string, fs::path>&
   return {};
 }
 
+/// One channel alone, as in a test, needs the variables and secrets of only those resources that it uses.
+Options read_settings(const Node& settings, const LoadRequest& request, const Registry& registry,
+                      Workspace& workspace) {
+  workspace.settings = settings;
+  Reader reader(registry, workspace);
+  if (fs::is_directory(request.path)) {
+    reader.check_resources();
+  }
+  std::vector<std::string> others = free_keys(settings);
+  std::ranges::copy(component_names(registry.resources), std::back_inserter(others));
+  return reader.options(settings, engine_options(), others);
+}
+
 }  // namespace
 
 bool is_test_file(const fs::path& path) {
@@ -227,7 +240,7 @@ Configuration load(const LoadRequest& request, const Registry& registry, Diagnos
   const auto top_files = workspace.yaml_files(".");
   const Node settings =
       top_files.contains("levity") ? workspace.read_yaml(top_files.at("levity")).value_or(nothing) : nothing;
-  const Options options = Reader(registry, workspace).options(settings, engine_options(), free_keys(settings));
+  const Options options = read_settings(settings, request, registry, workspace);
   Configuration configuration{request.environment,
                               (workspace.root() / options.find<std::string>("data").value_or("")).lexically_normal(),
                               options.find<std::size_t>("disk_reserve"),

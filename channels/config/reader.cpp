@@ -147,11 +147,16 @@ void Reader::choose(const Node& map, const std::string& kind, const std::vector<
     return;
   }
   const auto index = static_cast<std::size_t>(std::ranges::find(names, chosen->text) - names.begin());
-  const Node node = spelled_out(spec_at(index), *chosen, *map.find(chosen->text));
+  read_component(spec_at(index), *chosen, *map.find(chosen->text), [&](const Options& read) { use(index, read); });
+}
+
+void Reader::read_component(const ComponentSpec& spec, const Node& key, const Node& given,
+                            FunctionRef<void(const Options&)> use) {
+  const Node node = spelled_out(spec, key, given);
   const Watch watch(*this);
-  const Options read = options(node, spec_at(index).options);
+  const Options read = options(node, spec.options);
   if (watch.clean()) {
-    attempt(node, [&] { use(index, read); });
+    attempt(node, [&] { use(read); });
   }
 }
 
@@ -187,6 +192,8 @@ std::any Reader::value(const OptionSpec& spec, const Node& node, const Node& par
       return each_item<PathPtr>(node, [&](const Node& item) { return path(item); });
     case OptionType::kObject:
       return object(spec, node);
+    case OptionType::kResource:
+      return resource(spec.choices.front(), text(node));
     case OptionType::kObjects:
       return each_item<Options>(node, [&](const Node& item) { return options(item, spec.members); });
     default:

@@ -64,6 +64,9 @@ class Reader {
   /// Warns of each variable that is read and never set.
   void check_variables();
 
+  /// Reads all that levity.yaml lists by name, whether or not a channel uses it.
+  void check_resources();
+
   /// Among all that it has read.
   const NamedSteps& named_steps() const { return named_steps_; }
   const std::vector<FormatPtr>& formats() const { return formats_; }
@@ -75,6 +78,12 @@ class Reader {
   void choose(const Node& map, const std::string& kind, const std::vector<std::string>& names,
               FunctionRef<const ComponentSpec&(std::size_t)> spec_at, const std::vector<OptionSpec>& siblings,
               FunctionRef<void(std::size_t, const Options&)> use);
+  void read_component(const ComponentSpec& spec, const Node& key, const Node& given,
+                      FunctionRef<void(const Options&)> use);
+  /// It is read at its first use, and is empty if it has errors.
+  std::any made_resource(const ResourceComponent& component, const Node& key, const Node& node);
+  /// Throws Fault.
+  std::any resource(const std::string& kind, const std::string& name);
   std::any value(const OptionSpec& spec, const Node& node, const Node& parent);
   std::any object(const OptionSpec& spec, const Node& node);
   /// Reads one value or a list of them.

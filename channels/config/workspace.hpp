@@ -56,6 +56,9 @@ class Workspace {
   /// A hash of every file and variable that has been read. Set it back to start afresh from an earlier point.
   ConfigVersion version = 0;
   std::optional<StandIns> stand_ins;
+  /// levity.yaml, and what has been made of the things that it lists, by kind and name.
+  Node settings;
+  std::map<std::pair<std::string, std::string>, std::any> resources;
 
  private:
   std::string how_to_set() const;

@@ -14,17 +14,19 @@ namespace {
 
 class JsonDocument final : public data::DataDocument {
  public:
-  explicit JsonDocument(const Bytes& json) : DataDocument(json, json) {}
-  JsonDocument(Bytes content, const Bytes& json, text::Encoding encoding)
-      : DataDocument(std::move(content), json), encoding_(encoding) {}
+  explicit JsonDocument(const Bytes& json, bool loose = false) : DataDocument(json, json), loose_(loose) {}
+  JsonDocument(Bytes content, const Bytes& json, text::Encoding encoding, bool loose)
+      : DataDocument(std::move(content), json), encoding_(encoding), loose_(loose) {}
 
   std::string_view format() const override { return "json"; }
+  bool names_loosely() const override { return loose_; }
 
  private:
   std::unique_ptr<DataDocument> clone() const override { return std::make_unique<JsonDocument>(*this); }
   std::string write() override { return encoding_.encode(base_text()); }
 
   text::Encoding encoding_;
+  bool loose_;
 };
 
 /// Returns whether the node itself is empty then.
@@ -41,6 +43,7 @@ struct Settings {
   Arrays arrays = Arrays::kOfObjects;
   std::size_t indent = 0;
   bool omit_empty = false;
+  bool names_loosely = false;
 };
 
 class JsonFormat final : public Format {
@@ -66,11 +69,11 @@ class JsonFormat final : public Format {
         encoding.decode(*content, scratch);
         throw;
       }
-      return std::make_unique<JsonDocument>(content);
+      return std::make_unique<JsonDocument>(content, settings_.names_loosely);
     }
     const Bytes json = share(std::string(encoding.decode(*content, scratch)));
     validate(*json);
-    return std::make_unique<JsonDocument>(std::move(content), json, encoding);
+    return std::make_unique<JsonDocument>(std::move(content), json, encoding, settings_.names_loosely);
   }
 
   std::unique_ptr<Document> build(Pieces content) const override { return parse(share(compose(content)), {}); }
@@ -132,6 +135,12 @@ FormatComponent component() {
           std::make_shared<JsonFormat>(Settings()),
           {".json", ".jsonl", ".ndjson"},
           true};
+}
+
+FormatComponent row_component() {
+  return {
+      {"row", "A row of a database. It is JSON, in which a path finds a name whatever its case.", "format: row", {}},
+      [](const Options& /*options*/) { return std::make_shared<JsonFormat>(Settings{.names_loosely = true}); }};
 }
 
 }  // namespace levity::json

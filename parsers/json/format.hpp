@@ -5,6 +5,7 @@
 namespace levity::json {
 
 FormatComponent component();
+FormatComponent row_component();
 
 std::unique_ptr<Document> document_of(const Value& value);
 

@@ -72,7 +72,9 @@ std::string component_sections(const std::vector<Component>& components) {
     page += fmt::format("\n## {}\n\n{}\n\n```yaml\n{}\n```\n\n{}", spec.name, spec.help, spec.example,
                         spec.options.empty() ? "It has no options.\n" : option_table(spec.options));
     if (!spec.shorthand.empty()) {
-      page += fmt::format("\nA value right after `{}:` stands for `{}`.\n", spec.name, spec.shorthand);
+      constexpr bool kByName = std::is_same_v<Component, ResourceComponent>;
+      page +=
+          fmt::format("\nA value right after `{}:` stands for `{}`.\n", kByName ? "NAME" : spec.name, spec.shorthand);
     }
   }
   return page;
@@ -124,7 +126,8 @@ std::map<std::string, std::string> pages(const Registry& registry) {
   return {
       {"options", fmt::format("# Options\n\n## levity.yaml\n\n{}\n## A channel\n\n{}\n## Every destination\n\n{}",
                               option_table(config::engine_options()), option_table(config::channel_options()),
-                              option_table(config::destination_options()))},
+                              option_table(config::destination_options())) +
+                      component_sections(registry.resources)},
       {"formats",
        "# Formats\n\nA format is named alone, as in `format: csv`, or with options. [Formats](../formats.md) explains "
        "them.\n" +

@@ -189,10 +189,18 @@ Members definitions(const Registry& registry) {
 }
 
 /// The options at the top of a file, where `x-` keys are free.
-Members file_members(const std::vector<OptionSpec>& specs, const OwnOptions& own = {}) {
-  Members members = option_members(specs, own);
+Members file_members(const std::vector<OptionSpec>& specs, const OwnOptions& own = {}, Members properties = {}) {
+  Members members = option_members(specs, own, std::move(properties));
   members.emplace_back("patternProperties", R"({"^x-":{}})");
   return members;
+}
+
+Members resources(const Registry& registry) {
+  Members kinds;
+  for (const ResourceComponent& kind : registry.resources) {
+    kinds.emplace_back(kind.spec.name, described(map_of(component_schema(kind.spec)), kind.spec.help));
+  }
+  return kinds;
 }
 
 Members test_file() {
@@ -217,7 +225,7 @@ std::map<std::string, Members> schemas(const Registry& registry) {
   const Json shared =
       object(file_members(config::shared_file_options(), {{"parameters", any_of({map_of(text), list_of(text)})}}));
   return {{"channel", file_members(config::channel_options(), ends)},
-          {"levity", file_members(config::engine_options())},
+          {"levity", file_members(config::engine_options(), {}, resources(registry))},
           {"steps", {{"anyOf", array({shared, defined("steps")})}}},
           {"environment", {{"allOf", array({map_of(text)})}}},
           {"test", test_file()}};

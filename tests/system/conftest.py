@@ -1,5 +1,6 @@
 import pytest
 
+from databases import Database, Mariadb, Postgresql
 from harness import Engine
 from peers import Receiver
 
@@ -24,3 +25,20 @@ def receiver():
     yield make
     for each in made:
         each.close()
+
+
+@pytest.fixture(scope="session")
+def database_servers():
+    """By kind. Each is started when a test first needs it."""
+    servers = {}
+    yield servers
+    for server in servers.values():
+        server.close()
+
+
+@pytest.fixture(params=["sqlite", "postgresql", "mariadb", "odbc-sqlite", "odbc-postgresql"])
+def database(request, tmp_path, database_servers):
+    kind = {"postgresql": Postgresql, "mariadb": Mariadb}.get(request.param.removeprefix("odbc-"))
+    if kind and kind not in database_servers:
+        database_servers[kind] = kind()
+    return Database(request.param, tmp_path, database_servers.get(kind))

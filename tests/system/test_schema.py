@@ -12,6 +12,7 @@ EXAMPLES = sorted((ROOT / "config").rglob("*.yaml"))
 # Under these, the user chooses the keys.
 FREE = {"set", "values", "with", "parameters", "fields", "json", "csv", "xml", "env", "secrets", "meta", "namespaces",
         "totals"}
+        "bookmark"}
 
 
 @pytest.mark.parametrize("kind", ["channel", "levity", "steps", "environment", "test"])
@@ -80,7 +81,7 @@ def declared_keys(content, parent=None):
         for item in content:
             yield from declared_keys(item)
     for key, value in content.items() if isinstance(content, dict) else ():
-        if parent not in ("destinations", "expect") and not key.startswith("x-"):
+        if parent not in ("databases", "destinations", "expect") and not key.startswith("x-"):
             yield content, key
         if key not in FREE and not key.startswith("x-"):
             yield from declared_keys(value, key)
