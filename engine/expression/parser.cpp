@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/expression/members.hpp"
+#include "engine/expression/mistakes.hpp"
 #include "engine/expression/operators.hpp"
 #include "engine/functions/function.hpp"
 #include "engine/support/text.hpp"
@@ -16,27 +18,6 @@ using Shape = Expression::Shape;
 
 constexpr int kDeepest = 100;
 constexpr int kMostOperators = 2000;
-
-Expression read_variable(std::string name) {
-  return Expression([name = std::move(name)](const Context& context) {
-    const auto found = context.message.variables.find(name);
-    return found == context.message.variables.end() ? Value() : found->second;
-  });
-}
-
-Expression read_meta(std::string name) {
-  return Expression([name = std::move(name)](const Context& context) -> Value {
-    const Received& origin = context.run.origin;
-    if (name == "received") {
-      return Timestamp(origin.time, context.run.zone);
-    }
-    if (name == "id") {
-      return std::to_string(origin.id);
-    }
-    const auto found = std::ranges::find(origin.meta, name, &TextPairs::value_type::first);
-    return found == origin.meta.end() ? Value() : Value(found->second);
-  });
-}
 
 /// Recursive descent, from the loosest operator to the tightest.
 class Parser {
@@ -92,32 +73,11 @@ class Parser {
 
   void close(std::string_view bracket) {
     if (!scanner_.take_symbol(bracket)) {
-      fail_at_leftover(fmt::format("expected `{}`", bracket));
+      fail_at_leftover(scanner_, fmt::format("expected `{}`", bracket));
     }
-  }
-
-  /// Explains why the expression ends here, when it should not.
-  [[noreturn]] void fail_at_leftover(const std::string& otherwise) const {
-    const std::string_view rest = scanner_.rest();
-    if (rest.starts_with('=')) {
-      scanner_.fail("`=` is not an operator", "compare with `==`");
-    }
-    if (rest.starts_with('&') || rest.starts_with('|')) {
-      scanner_.fail("not an operator", "write `and` or `or`");
-    }
-    if (rest.starts_with('-')) {
-      scanner_.fail("minus needs a space on each side", "write `a - b`");
-    }
-    scanner_.fail(otherwise);
   }
 
  private:
-  static void require_single(std::size_t start, const Expression& operand) {
-    if (operand.shape() == Shape::kList) {
-      throw SyntaxFault(start, "a list stands where one value is needed", "use join(), any() or `in`");
-    }
-  }
-
   Expression single(std::size_t start, Expression operand) const {
     if (!itemwise_) {
       require_single(start, operand);
@@ -202,23 +162,6 @@ class Parser {
       left = combine(*op, left, right);
     }
     return left;
-  }
-
-  /// In `MSH-9.1 == ADT`, the last word is a valid path to a segment, but it is meant as text.
-  static void refuse_bare_word(std::size_t start, const Expression& operand) {
-    if (const std::string word = operand.path(); !word.empty() && std::ranges::all_of(word, is_word)) {
-      throw SyntaxFault(start, fmt::format("`{}` has no quotes, so it is a path", word),
-                        fmt::format("for text, write \"{0}\"; for the segment, write {0}[1]", word));
-    }
-  }
-
-  static void check_operand(const Operator& op, std::size_t start, const Expression& operand) {
-    refuse_bare_word(start, operand);
-    if (op.needs_numbers && operand.shape() == Shape::kText) {
-      throw SyntaxFault(
-          start, fmt::format("`{}` needs numbers or times, and this is text", op.symbol),
-          op.symbol == "+" ? "wrap it in number(); to join text, use concat()" : "wrap it in number() or time()");
-    }
   }
 
   Expression combine(const Operator& op, const Expression& left, const Expression& right) const {
@@ -336,7 +279,7 @@ class Parser {
         return word == "secret" ? secret() : call(start, word);
       }
       if (scanner_.take(".")) {
-        return member(word, std::string(scanner_.take_word()));
+        return compile_member(word, scanner_, names_);
       }
     } catch (const SyntaxFault&) {
       throw;
@@ -347,32 +290,6 @@ class Parser {
                       scanner_.peek() == '-' && word.size() == 3
                           ? fmt::format("segment names are in capitals: {}", ascii_upper(word))
                           : fmt::format("for text, write \"{}\"", word));
-  }
-
-  Expression member(const std::string& scope, const std::string& name) const {
-    if (name.empty()) {
-      scanner_.fail("expected a name");
-    }
-    if (scope == "var") {
-      if (names_.variable_read) {
-        names_.variable_read(name);
-      }
-      return read_variable(name);
-    }
-    if (scope == "meta") {
-      return read_meta(name);
-    }
-    if (scope == "env") {
-      return Expression::of(names_.environment(name), true);
-    }
-    if (scope != "param") {
-      throw Fault(fmt::format("unknown name `{}`", scope), suggest(scope, {"var", "meta", "env", "param"}));
-    }
-    const auto found = names_.parameters.find(name);
-    if (found == names_.parameters.end()) {
-      throw Fault(fmt::format("unknown parameter `{}`", name), "declare it under `parameters:` of the shared steps");
-    }
-    return found->second;
   }
 
   Expression secret() {
@@ -407,10 +324,10 @@ class Parser {
   bool itemwise_ = false;
 };
 
-void require_end(Scanner& scanner, const Parser& parser) {
+void require_end(Scanner& scanner) {
   scanner.skip_space();
   if (!scanner.rest().empty()) {
-    parser.fail_at_leftover("unexpected text");
+    fail_at_leftover(scanner, "unexpected text");
   }
 }
 
@@ -420,7 +337,7 @@ Expression compile_expression(std::string_view text, const Names& names) {
   Scanner scanner(text);
   Parser parser(scanner, names);
   Expression expression = parser.expression();
-  require_end(scanner, parser);
+  require_end(scanner);
   return expression;
 }
 
@@ -428,7 +345,7 @@ PathPtr compile_path(std::string_view text, const Names& names) {
   Scanner scanner(text);
   Parser parser(scanner, names);
   PathPtr path = parser.required_path();
-  require_end(scanner, parser);
+  require_end(scanner);
   return path;
 }
 

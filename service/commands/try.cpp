@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "channels/trial.hpp"
+#include "engine/expression/members.hpp"
 #include "engine/support/text.hpp"
 #include "service/inputs.hpp"
 #include "service/loading.hpp"
@@ -13,13 +14,29 @@
 namespace levity::cli {
 namespace {
 
+TextPairs given_meta(const Arguments& arguments) {
+  TextPairs meta = named_values(arguments.all("--meta"));
+  for (auto& [name, value] : meta) {
+    name = meta_key(name);
+    if (name == "id" || name == "received") {
+      throw UsageError("meta.id and meta.received cannot be set");
+    }
+  }
+  return meta;
+}
+
 /// Shows what a channel makes of each message.
 class Demonstration {
  public:
   Demonstration(const ChannelDefinition& channel, const Arguments& arguments)
-      : channel_(channel), trial_(channel), only_(arguments.one("--destination")), traces_(arguments.has("--trace")) {}
+      : channel_(channel),
+        trial_(channel),
+        only_(arguments.one("--destination")),
+        traces_(arguments.has("--trace")),
+        meta_(given_meta(arguments)) {}
 
-  void run(const Input& input) {
+  void run(Input input) {
+    input.received.meta.insert(input.received.meta.begin(), meta_.begin(), meta_.end());
     parse_input(input, channel_.charsets);
     Tracer tracer(input.place(), traces_);
     tracer.begin("channel " + channel_.name);
@@ -69,6 +86,7 @@ class Demonstration {
   Trial trial_;
   std::string only_;
   bool traces_;
+  TextPairs meta_;
   bool failed_ = false;
 };
 
@@ -100,6 +118,7 @@ Command try_command() {
            files_parameter(),
            {"--destination NAME",
             "Print only the bytes that this destination would get. A terminal gets a segment a line."},
+           {"--meta NAME=VALUE...", "What the source would have put in `meta`, such as `query.mrn=42`."},
            {"--trace", "Show what each step changed, on standard error."},
            environment_parameter()},
           try_channel};

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/expression/members.hpp"
 #include "engine/record_reader.hpp"
 #include "transformers/common.hpp"
 
@@ -84,7 +85,10 @@ class Player final : public Observer {
 
   /// Of two values with one name, the first is read.
   static TextPairs meta_of(const TestInput& input, const Record& record, std::size_t row) {
-    TextPairs meta(input.meta.begin(), input.meta.end());
+    TextPairs meta;
+    for (const auto& [name, value] : input.meta) {
+      meta.emplace_back(meta_key(name), value);
+    }
     meta.emplace_back("file", std::filesystem::path(input.content.file).filename());
     meta.emplace_back("row", std::to_string(row));
     meta.emplace_back("line", std::to_string(record.line));

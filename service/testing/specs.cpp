@@ -45,7 +45,7 @@ const std::vector<OptionSpec>& content_options() {
 const std::vector<OptionSpec>& input_options() {
   static const std::vector<OptionSpec> specs = concatenate({
       content_options(),
-      {{"meta", kOwn, "Values for `meta.`, by name, such as `peer`."},
+      {{"meta", kOwn, "Values for `meta.`, by name, such as `peer` or `query.mrn`."},
        {"after", kDuration, "The clock moves on by this much before it is received."}},
   });
   return specs;

@@ -18,6 +18,13 @@ TEST(Expression, HasLiterals) {
                   R"(["1","127.0.0.1:5000","20270102070000-0500","",""])"}});
 }
 
+TEST(Expression, HeadersQueriesAndParametersNeedAName) {
+  expect_values({{R"([meta.header["X-Request-Id"], meta.query.peer, meta.param[ 'id' ]])", R"(["","",""])"}});
+  expect_faults({{"meta.header", "expected a name"},
+                 {"meta.query[1]", "expected a name"},
+                 {"meta.header.x-request-id", "needs brackets and quotes"}});
+}
+
 TEST(Expression, OperatorsBindAsInArithmeticAndLogic) {
   expect_values({{"1 + 2 * 3 - 8 / 4 % 3", "5"},
                  {"10 - 2 - 3", "5"},
