@@ -9,6 +9,7 @@ DestinationComponent channel_destination();
 SourceComponent mllp_source();
 SourceComponent file_source();
 SourceComponent schedule_source();
+SourceComponent http_source();
 DestinationComponent mllp_destination();
 SourceComponent tcp_source();
 DestinationComponent tcp_destination();

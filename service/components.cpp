@@ -24,6 +24,7 @@ Registry all_components() {
       adapters::schedule_source(),
       adapters::tcp_source(),
       adapters::database_source(),
+      adapters::http_source(),
   };
   registry.steps = {
       transformers::filter(),   transformers::set(),
