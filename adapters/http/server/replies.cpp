@@ -111,6 +111,16 @@ HttpReply plain_error(int status, const std::string& cause, MessageId id) {
   return json_reply(status, error_members(cause, {}, {}), id);
 }
 
+/// A status that is mistyped must not pass for success. A destination's own code, such as `AA` or an SQLSTATE, does.
+HttpReply answered_reply(const Response& response) {
+  constexpr std::size_t kSqlStateSize = 5;
+  const std::optional<int> status = status_in(response.status);
+  if (!status && !response.status.empty() && is_digit(response.status[0]) && response.status.size() < kSqlStateSize) {
+    return plain_error(kServerError, "the channel's reply.status is not a number from 200 to 599", response.id);
+  }
+  return content_reply(status.value_or(kOk), response);
+}
+
 /// Only a refusal that is about the request is the client's business. One of our credentials, a failure of the
 /// destination and a database's error are not.
 HttpReply refused_reply(const Response& response) {
@@ -125,7 +135,7 @@ HttpReply refused_reply(const Response& response) {
     return content_reply(code, response);
   }
   if (code == kUnavailable) {
-    return unavailable_reply("the destination is not available");
+    return unavailable_reply("the destination is not available", response.id);
   }
   return plain_error(code == kGatewayTimeout ? code : kBadGateway, "the destination did not take the request",
                      response.id);
@@ -139,8 +149,8 @@ HttpReply refusal_reply(const Refusal& refusal, MessageId id) {
   return reply;
 }
 
-HttpReply unavailable_reply(const std::string& cause) {
-  return refusal_reply({kUnavailable, cause + "; send the request again later", {}, {{"Retry-After", kRetrySeconds}}});
+HttpReply unavailable_reply(const std::string& cause, MessageId id) {
+  return refusal_reply({kUnavailable, cause + "; send the request again later", {}, {{"Retry-After", kRetrySeconds}}}, id);
 }
 
 HttpReply stored_reply(MessageId first, std::size_t count, const Failures& failures) {
@@ -178,7 +188,7 @@ void acknowledge(HttpReply& reply, std::string acks, const std::optional<Charset
 HttpReply answer_reply(const Response& response, std::string_view method) {
   switch (response.kind) {
     case Response::Kind::kAnswered:
-      return content_reply(status_in(response.status).value_or(kOk), response);
+      return answered_reply(response);
     case Response::Kind::kRefused:
       return refused_reply(response);
     case Response::Kind::kFiltered:
@@ -195,7 +205,7 @@ HttpReply answer_reply(const Response& response, std::string_view method) {
     case Response::Kind::kUnavailable:
       break;
   }
-  return unavailable_reply("the channel takes no requests for now");
+  return unavailable_reply("the channel takes no requests for now", response.id);
 }
 
 }  // namespace levity::http::server

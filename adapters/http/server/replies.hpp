@@ -14,8 +14,8 @@ namespace levity::http::server {
 /// `id` is that of the request, if it was stored.
 HttpReply refusal_reply(const Refusal& refusal, MessageId id = 0);
 
-/// 503: nothing was stored, and the client should come again.
-HttpReply unavailable_reply(const std::string& cause);
+/// 503: the request goes no further, and the client should come again.
+HttpReply unavailable_reply(const std::string& cause, MessageId id = 0);
 
 /// For `count` messages that are stored, of which some may have failed the channel's steps.
 HttpReply stored_reply(MessageId first, std::size_t count, const Failures& failures);
