@@ -39,9 +39,19 @@ class Printer final : public Intake {
   MessageId count_ = 0;
 };
 
+/// Over HTTP, a path may follow the address.
+TextPairs options_in(const std::string& address) {
+  const std::size_t slash = address.find('/');
+  TextPairs options{{"listen", address.substr(0, slash)}};
+  if (slash != std::string::npos) {
+    options.emplace_back("path", address.substr(slash));
+  }
+  return options;
+}
+
 int listen(const Arguments& arguments, const Registry& registry) {
   const auto [component, address] = component_for(arguments.one("URL"), registry.sources);
-  const SourceFactory factory = factory_from(component, {{"listen", address}}, arguments, registry);
+  const SourceFactory factory = factory_from(component, options_in(address), arguments, registry);
   const std::string usual = factory.format.empty() ? "bytes" : factory.format;
   const FormatPtr format = format_from(arguments.has("--format") ? arguments.one("--format") : usual, {}, registry);
   prepare_to_serve();
@@ -59,11 +69,12 @@ int listen(const Arguments& arguments, const Registry& registry) {
 }  // namespace
 
 Command listen_command() {
-  return {"listen",
-          "Receive messages, print them and acknowledge them, until interrupted. Nothing is stored.",
-          std::vector<Parameter>{{"URL", "Such as mllp://127.0.0.1:6662 or tcp://127.0.0.1:6669."},
-           {"--format FORMAT", "What comes in. By default hl7 over MLLP, and bytes over TCP."},
-           {"--raw", "Print the bytes as they came, not a segment a line."}} + connection_parameters(),
+  return {"listen", "Receive messages, print them and acknowledge them, until interrupted. Nothing is stored.",
+          std::vector<Parameter>{
+              {"URL", "Such as mllp://127.0.0.1:6662, tcp://127.0.0.1:6669 or http://127.0.0.1:8080/results."},
+              {"--format FORMAT", "What comes in. By default hl7 over MLLP, and otherwise bytes."},
+              {"--raw", "Print the bytes as they came, not a segment a line."}} +
+              connection_parameters(),
           listen};
 }
 

@@ -12,9 +12,10 @@ import threading
 
 import pytest
 
-from harness import levity
+from certificates import Authority
+from harness import LEVITY, levity
 from http_clients import Client, contents, curl, http_channel, request, send, stored
-from peers import message, unused_port, wait_until
+from peers import PATIENCE, message, unused_port, wait_until
 from test_disk import Disk
 
 CHUNKED = "Transfer-Encoding: chunked"
@@ -120,7 +121,7 @@ def test_slow_and_idle_clients_are_closed_and_nothing_unfinished_is_stored(engin
             dripping.write(b"a")
         assert [dripping.read().status, stalled.read().status, stalled.read(), idle.read()] == [408, 408, None, None]
     assert send(engine).json == {"ids": [1]}
-    assert "the request was never finished" in engine.log
+    assert "it was never finished" in engine.log
 
 
 def test_channels_share_a_port_and_the_most_specific_path_wins(engine):
@@ -143,6 +144,8 @@ def test_channels_share_a_port_and_the_most_specific_path_wins(engine):
 
 @pytest.mark.parametrize("second, cause", [
     ("path: /b, read_timeout: 1s", "with a different `read_timeout`"),
+    ("path: /b, allow: 127.0.0.1", "with a different `allow`"),
+    ("path: '/a/{y}'", "the channel `first` has POST and PUT"),
     ("path: '/a/{y}', methods: PUT", "another channel on this port takes PUT /a/{x}")])
 def test_channels_on_one_port_must_fit_together(engine, second, cause):
     port = unused_port()
@@ -189,6 +192,37 @@ def test_a_request_is_described_in_meta_where_it_cannot_pass_for_the_engines_nam
     assert meta == {"method": "PUT", "path": "/p/a b/c/d", "row": "1", "line": "1", "param.peer": "a b",
                     "param.rest": "c/d", "query.peer": "x", "query.row": "7,8", "header.host": "test",
                     "header.user": "root", "header.via": "a, é", "header.content-length": "2"}
+
+
+def test_mutual_tls_gives_the_clients_subject(engine, tmp_path):
+    authority = Authority(tmp_path / "tls")
+    server, lab = authority.issue("server"), authority.issue("lab")
+    http_channel(engine, f"tls: {{ca: {authority.file}, {server.yaml}}}", "format: bytes")
+    address = f"127.0.0.1:{engine.start().port()}"
+    upload = [f"https://{address}/", "--cacert", authority.file, "--data-binary", "@-"]
+    large = b"x" * 2_000_000
+
+    assert curl(*upload, stdin=large)[0] == 0
+    assert curl(*upload, "--cert", lab.certificate, "--key", lab.key, stdin=large)[0] == 200
+    replies = subprocess.run(["openssl", "s_client", "-quiet", "-verify_return_error", "-connect", address,
+                              "-CAfile", authority.file, "-cert", lab.certificate, "-key", lab.key],
+                             input=request(b"1") + request(b"2", "Connection: close"),
+                             capture_output=True, timeout=PATIENCE, check=True).stdout
+
+    assert replies.count(b"HTTP/1.1 200 OK") == 2
+    assert [(content, meta["subject"]) for content, meta in stored(engine, 3)] == [
+        (content, "CN=lab,O=Example") for content in (large, b"1", b"2")]
+
+
+def test_listen_prints_what_is_posted_to_its_path():
+    command = [LEVITY, "listen", "http://127.0.0.1:0/in", "--raw"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as listener:
+        try:
+            port = int(listener.stderr.readline().rpartition(b":")[2])
+            statuses = [curl(f"http://127.0.0.1:{port}/{path}", "--data", path)[0] for path in ("in", "out")]
+        finally:
+            listener.terminate()
+        assert (statuses, listener.stdout.read(), listener.wait()) == ([200, 404], b"in", 0)
 
 
 def test_try_takes_a_requests_meta(engine):

@@ -67,10 +67,11 @@ class HttpConversation final : public net::Conversation {
   }
 
   void unheard() override { over_ = true; }
+  void stopping() override { closing_ = true; }
 
   void ended(const std::string& cause, Done done) override {
     if (reader_.in_request() && !refused_ && !over_) {
-      site_.refusals.note(log(), client_, {kBadRequest, "the request was never finished: " + cause});
+      complain("it was never finished: " + cause);
     }
     over_ = true;
     done({});
@@ -111,7 +112,7 @@ class HttpConversation final : public net::Conversation {
     const Head& head = reader_.head();
     const std::string expected = head.http_1_0 ? "" : ascii_lower(head.header("expect").value_or(""));
     const bool holds_back = head.has_body && !expected.empty();
-    closing_ = !head.keep_alive;
+    closing_ = closing_ || !head.keep_alive;
     try {
       site_.router.admit(head, client_, admission_);
       if (!expected.empty() && expected != "100-continue") {
@@ -153,7 +154,7 @@ class HttpConversation final : public net::Conversation {
     if (std::exchange(refused_, true)) {
       return;
     }
-    site_.refusals.note(log(), client_, refusal);
+    complain(fmt::format("{} ({})", refusal.cause(), refusal.status()));
     closing_ = closing_ || refusal.status() == kTooLarge;
     write_reply(output_, refusal_reply(refusal), reader_.head(), closing_, site_.clock());
   }
@@ -173,7 +174,10 @@ class HttpConversation final : public net::Conversation {
 
   void send() { std::exchange(done_, nullptr)(std::exchange(output_, {})); }
 
-  const Log& log() const { return admission_.route ? admission_.route->context.log : site_.log; }
+  void complain(const std::string& cause) {
+    net::Complaints& complaints = admission_.route ? admission_.route->complaints : site_.complaints;
+    complaints.warn(fmt::format("turned away a request from {}: {}", client_.address.host, cause));
+  }
 
   Site& site_;
   Client client_;
@@ -195,18 +199,6 @@ class HttpConversation final : public net::Conversation {
 };
 
 }  // namespace
-
-void RefusalLog::note(const Log& log, const Client& client, const Refusal& refusal) {
-  constexpr Duration kQuiet{10'000};
-  Run& run = runs_[refusal.cause()];
-  if (after({}) < run.quiet_until) {
-    ++run.unlogged;
-    return;
-  }
-  log.warn(fmt::format("turned away a request from {} with {}: {}{}", client.address, refusal.status(), refusal.cause(),
-                       run.unlogged > 0 ? fmt::format(" (and {} more since the last such line)", run.unlogged) : ""));
-  run = {after(kQuiet)};
-}
 
 std::unique_ptr<net::Conversation> make_conversation(Site& site, Client client) {
   return std::make_unique<HttpConversation>(site, std::move(client));

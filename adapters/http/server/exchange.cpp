@@ -62,7 +62,7 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
     receipt_ = receipt;
     if (const std::optional<Refusal>& refusal = body_->refusal()) {
       route_->context.log.warn(
-          fmt::format("rejected from {}: {}{}", request_.client.address, refusal->cause(),
+          fmt::format("rejected from {}: {}{}", request_.client.address.text(), refusal->cause(),
                       receipt.stored ? fmt::format("; kept as message {}", receipt.first_id) : ""));
       done_(refusal_reply(*refusal, receipt.first_id));
     } else if (!receipt.stored) {

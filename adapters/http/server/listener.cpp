@@ -62,9 +62,12 @@ class Listener {
   Listener(const ListenerSettings& settings, const SourceContext& context)
       : options_(settings.options),
         io_(context.io),
-        site_{settings.read_timeout, std::bind_front(&Listener::offload, this), context.clock, context.log},
+        site_{settings.read_timeout,
+              std::bind_front(&Listener::offload, this),
+              context.clock,
+              {context.log, context.clock}},
         server_(net::make_server(settings.server, context, [this](const net::Peer& peer) {
-          Client client{peer.address.text(), {}};
+          Client client{peer.address, {}};
           peer.add_to(client.meta);
           return make_conversation(site_, std::move(client));
         })) {

@@ -8,6 +8,7 @@
 #include "adapters/http/server/auth.hpp"
 #include "adapters/http/server/body_charset.hpp"
 #include "adapters/http/server/target.hpp"
+#include "adapters/net/complaints.hpp"
 #include "engine/source.hpp"
 
 namespace levity::http::server {
@@ -26,13 +27,14 @@ struct RouteSettings {
 struct Route {
   RouteSettings settings;
   SourceContext context;
+  net::Complaints complaints{context.log, context.clock};
   /// Its requests are told to come again.
   bool stopped = false;
 };
 
 /// Who is at the other end of a connection.
 struct Client {
-  std::string address;
+  Address address;
   /// What the connection knows of it, for `meta`.
   TextPairs meta;
 };
