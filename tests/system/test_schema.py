@@ -11,7 +11,7 @@ from schemas import errors_in, kind_of, read_yaml, schema, schema_errors
 EXAMPLES = sorted((ROOT / "config").rglob("*.yaml"))
 # Under these, the user chooses the keys.
 FREE = {"set", "values", "with", "parameters", "fields", "json", "csv", "xml", "env", "secrets", "meta", "namespaces",
-        "totals", "bookmark"}
+        "totals", "bookmark", "headers"}
 
 
 @pytest.mark.parametrize("kind", ["channel", "levity", "steps", "environment", "test"])
