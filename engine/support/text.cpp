@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <boost/algorithm/hex.hpp>
 #include <charconv>
+#include <cstring>
 #include <numeric>
 
 namespace levity {
@@ -27,11 +28,16 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 }  // namespace
 
 bool is_ascii(std::string_view text) {
-  unsigned char bits = 0;
+  constexpr std::uint64_t kHighBits = 0x8080'8080'8080'8080;
+  std::uint64_t bits = 0;
+  for (std::uint64_t word = 0; text.size() >= sizeof(word); text.remove_prefix(sizeof(word))) {
+    std::memcpy(&word, text.data(), sizeof(word));
+    bits |= word;
+  }
   for (const char c : text) {
     bits |= static_cast<unsigned char>(c);
   }
-  return bits < 0x80;
+  return (bits & kHighBits) == 0;
 }
 
 bool all_digits(std::string_view text) { return std::ranges::all_of(text, is_digit); }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 #include <unordered_map>
 #include <utility>
 
@@ -20,6 +21,19 @@ constexpr std::string_view kCharsetAdvice =
 /// MSH-1 and MSH-2 are the delimiters themselves, so they have no parts.
 bool is_declaration(SegmentId id, const Address& address) {
   return id == kHeader && (address.field == 1 || address.field == 2);
+}
+
+using Word = std::uint64_t;
+
+/// How many of the eight bytes at `text` are `byte`.
+int count_in_word(const char* text, char byte) {
+  constexpr Word kOnes = 0x0101'0101'0101'0101;
+  constexpr Word kLowBits = 0x7F * kOnes;
+  Word word = 0;
+  std::memcpy(&word, text, sizeof(word));
+  word ^= kOnes * static_cast<unsigned char>(byte);
+  const Word zeros = ~(((word & kLowBits) + kLowBits) | word | kLowBits) >> 7U;
+  return static_cast<int>((zeros * kOnes) >> 56U);
 }
 
 }  // namespace
@@ -44,11 +58,21 @@ std::string_view Fields::mask(SegmentId id) {
 
 void Fields::Span::narrow(std::string_view mask, Delimiter delimiter, int skipped) {
   const std::string_view within = mask.substr(0, end);
-  // Fields are short, so a plain loop over the bytes is quicker here than a search for each separator.
+  // Fields are short, so counting separators a word at a time is quicker here than a search for each.
   constexpr std::size_t kNearby = 256;
-  for (const std::size_t stop = std::min(end, begin + kNearby); skipped > 0 && begin < stop; ++begin) {
-    skipped -= static_cast<int>(within[begin] == delimiter);
+  const std::size_t stop = delimiter == kAbsent ? begin : std::min(end, begin + kNearby);
+  std::size_t at = begin;
+  for (; skipped > 0 && at + sizeof(Word) <= stop; at += sizeof(Word)) {
+    const int count = count_in_word(&within[at], static_cast<char>(delimiter));
+    if (count >= skipped) {
+      break;
+    }
+    skipped -= count;
   }
+  for (; skipped > 0 && at < stop; ++at) {
+    skipped -= static_cast<int>(within[at] == delimiter);
+  }
+  begin = at;
   for (; skipped > 0; --skipped) {
     const std::size_t next = find(within, delimiter, begin);
     if (next == kNowhere) {
@@ -59,7 +83,12 @@ void Fields::Span::narrow(std::string_view mask, Delimiter delimiter, int skippe
     }
     begin = next + 1;
   }
-  end = std::min(end, find(within, delimiter, begin));
+  constexpr std::size_t kTooShortToSearch = 24;
+  if (end - begin > kTooShortToSearch) {
+    end = std::min(end, find(within, delimiter, begin));
+    return;
+  }
+  end = static_cast<std::size_t>(std::find(within.begin() + begin, within.end(), delimiter) - within.begin());
 }
 
 Fields::Span Fields::locate(SegmentId id, const Address& address) {

@@ -92,11 +92,7 @@ std::span<const SegmentId> Scope::members_named(Name name, SegmentId head) {
     found = group(head, std::nullopt);
     std::erase_if(found, [&](SegmentId id) { return segments_.name(id) != name; });
   } else if (added) {
-    for (SegmentId id = kHeader; id != kNoSegment; id = segments_.next(id)) {
-      if (segments_.name(id) == name) {
-        found.push_back(id);
-      }
-    }
+    segments_.find_all(name, found);
   }
   return found;
 }
@@ -143,16 +139,12 @@ std::optional<SegmentId> Scope::group_for(Name name) {
 std::span<const SegmentId> Scope::visible(Name name, bool absolute, SegmentIds& scratch) {
   constexpr std::size_t kFewSegments = 64;
   if (name == kMsh) {
-    scratch = {kHeader};
+    scratch.push_back(kHeader);
   } else if (absolute || frames_.empty()) {
     if (segments_.extent() > kFewSegments) {
       return members_named(name, kNoSegment);
     }
-    for (SegmentId id = kHeader; id != kNoSegment; id = segments_.next(id)) {
-      if (segments_.name(id) == name) {
-        scratch.push_back(id);
-      }
-    }
+    segments_.find_all(name, scratch);
   } else if (const Frame* frame = frame_on(name)) {
     scratch.assign(segments_.removed(frame->segment) ? 0 : 1, frame->segment);
   } else if (const Frame* listing = frame_listing(name)) {

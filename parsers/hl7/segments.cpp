@@ -18,16 +18,15 @@ Segments::Segments(Bytes content) : content_(std::move(content)) {
   lines_.push_back({header, kMsh});
 }
 
-std::vector<Segments::Line>& Segments::index() {
-  if (indexed_) {
-    return lines_;
-  }
+std::vector<Segments::Line>& Segments::build_index() {
   constexpr std::size_t kUsual = 24;
   lines_.reserve(kUsual);
   Lines lines(skip_lead(*content_));
   lines.next();
   while (const auto line = lines.next()) {
-    link_after(last_, {*line, segment_name(*line, delimiters_.field)});
+    check_room();
+    lines_.back().next = last_ + 1;
+    lines_.emplace_back(*line, segment_name(*line, delimiters_.field), last_++);
   }
   indexed_ = true;
   has_lf_ends_ = lines.saw_lf_end();
@@ -35,10 +34,14 @@ std::vector<Segments::Line>& Segments::index() {
   return lines_;
 }
 
-SegmentId Segments::link_after(SegmentId id, Line line) {
+void Segments::check_room() const {
   if (lines_.size() >= kMost) {
     throw Fault("the message has more than 1000000 segments");
   }
+}
+
+SegmentId Segments::link_after(SegmentId id, Line line) {
+  check_room();
   const auto added = static_cast<SegmentId>(lines_.size());
   line.previous = id;
   line.next = std::exchange(lines_[id].next, added);
@@ -110,11 +113,10 @@ Bytes Segments::bytes() {
   for (SegmentId id = kHeader; id != kNoSegment; id = next(id)) {
     size += text(id).size() + 1;
   }
-  std::string out;
-  out.reserve(size);
+  std::string out(size, '\r');
+  std::size_t offset = 0;
   for (SegmentId id = kHeader; id != kNoSegment; id = lines_[id].next) {
-    out += text(id);
-    out += '\r';
+    offset += text(id).copy(&out[offset], size) + 1;
   }
   if (const std::string_view final = lines_[last_].original;
       !final.empty() && final.end() == std::string_view(*content_).end()) {

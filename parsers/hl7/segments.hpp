@@ -39,6 +39,16 @@ class Segments {
   SegmentId next(SegmentId id) { return index()[id].next; }
   SegmentId previous(SegmentId id) { return index()[id].previous; }
   SegmentId last() { return index(), last_; }
+  /// Adds those with a name to `found`, in order.
+  template <typename Ids>
+  void find_all(Name name, Ids& found) {
+    const Line* const lines = index().data();
+    for (SegmentId id = kHeader; id != kNoSegment; id = lines[id].next) {
+      if (lines[id].name == name) {
+        found.push_back(id);
+      }
+    }
+  }
   /// One more than the highest id.
   std::size_t extent() { return index().size(); }
   bool saw_doubtful_lf() { return index(), saw_doubtful_lf_; }
@@ -66,7 +76,9 @@ class Segments {
   };
 
   Segments() = default;
-  std::vector<Line>& index();
+  std::vector<Line>& index() { return indexed_ ? lines_ : build_index(); }
+  std::vector<Line>& build_index();
+  void check_room() const;
   SegmentId link_after(SegmentId id, Line line);
 
   Bytes content_;
