@@ -11,7 +11,7 @@ constexpr std::size_t kMostInOne = 16 * kMiB;
 constexpr std::size_t kLeastInOne = 64 * kKiB;
 
 std::size_t footprint(const Work& work) {
-  std::size_t bytes = sizeof(Work) + sizeof(Received) + work.job.message->content->size();
+  std::size_t bytes = sizeof(Work) + footprint(*work.job.message);
   for (const Message& input : work.inputs) {
     bytes += input.footprint();
   }
@@ -96,7 +96,8 @@ void Inbox::await(std::optional<Duration> patience) {
   });
   std::unique_lock lock(mutex_);
   const auto ready = [this] {
-    return std::exchange(nudged_, false) || !held_.empty() || taken_through_ < stored_through_ || services_.stopping.stop_requested();
+    return std::exchange(nudged_, false) || !held_.empty() || taken_through_ < stored_through_ ||
+           services_.stopping.stop_requested();
   };
   if (patience) {
     offered_.wait_for(lock, *patience, ready);

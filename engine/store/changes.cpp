@@ -127,7 +127,7 @@ void write_admitted(Database& database, const Admitted& arrival, Tickets& ticket
 }  // namespace
 
 void Changes::add(Admitted arrival) {
-  bytes += sizeof(Admitted) + sizeof(Received) + arrival.message->content->size();
+  bytes += sizeof(Admitted) + footprint(*arrival.message);
   last_sequence = arrival.message->id;
   admitted.push_back(std::move(arrival));
 }

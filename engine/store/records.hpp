@@ -24,6 +24,16 @@ constexpr std::size_t kLargestContent = 900 * kMiB;
 /// The name in a message's meta of the message, in another channel, that it was made of.
 constexpr const char* kParentKey = "parent";
 
+/// About how much memory a message holds. A short row's meta outweighs its content.
+inline std::size_t footprint(const Received& message) {
+  std::size_t bytes =
+      sizeof(Received) + message.content->size() + message.meta.capacity() * sizeof(TextPairs::value_type);
+  for (const auto& [name, value] : message.meta) {
+    bytes += name.size() + value.size();
+  }
+  return bytes;
+}
+
 /// The work of a channel ("adt") or of a destination ("adt/ehr"). It is found by name.
 struct Queue {
   QueueId id = 0;
