@@ -41,10 +41,7 @@ class CsvFormat final : public Format {
     if (other.format() == "hl7") {
       throw Fault("an HL7 message has no columns", "choose them with the step `build`");
     }
-    std::string json;
-    other.append_json(json);
-    data::Tree tree(json);
-    std::vector<TextPairs> rows = data::rows_of(tree, tree.root());
+    std::vector<TextPairs> rows = data::rows_of(other);
     std::vector<std::string> columns = settings_->columns;
     for (std::size_t i = 0; i < rows.size() && settings_->columns.empty(); ++i) {
       data::add_columns(columns, rows[i]);

@@ -48,6 +48,13 @@ std::vector<TextPairs> rows_of(Tree& tree, Node& node) {
   return rows;
 }
 
+std::vector<TextPairs> rows_of(Document& document) {
+  std::string json;
+  document.append_json(json);
+  Tree tree(json);
+  return rows_of(tree, tree.root());
+}
+
 void add_columns(std::vector<std::string>& columns, const TextPairs& row) {
   if (in_step(columns, row)) {
     return;

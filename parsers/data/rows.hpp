@@ -6,12 +6,15 @@
 
 #include "engine/support/json.hpp"
 #include "parsers/data/tree.hpp"
+#include "engine/document.hpp"
 
 namespace levity::data {
 
 /// A value as rows of named cells: an object is one row, and an array one for each item. What is nested gets a name
 /// such as `name[0].family`, a value without a name is `value`, and null is empty.
 std::vector<TextPairs> rows_of(Tree& tree, Node& node);
+/// The same of a document in any format.
+std::vector<TextPairs> rows_of(Document& document);
 
 /// Adds the names that the row has and `columns` lacks.
 void add_columns(std::vector<std::string>& columns, const TextPairs& row);

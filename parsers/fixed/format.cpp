@@ -110,11 +110,8 @@ class FixedFormat final : public Format {
   }
 
   std::unique_ptr<Document> take_from(Document& other) const override {
-    std::string json;
-    other.append_json(json);
-    data::Tree tree(json);
     std::string text;
-    for (TextPairs& row : data::rows_of(tree, tree.root())) {
+    for (TextPairs& row : data::rows_of(other)) {
       text += settings_->line_of(std::move(row), data::Others::kDrop, "") + settings_->line_end;
     }
     return parse(share(text::Encoding{settings_->charset.value_or(Charset())}.encode(std::move(text))), {});
