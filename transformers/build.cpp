@@ -3,6 +3,7 @@
 
 #include "engine/support/text.hpp"
 #include "parsers/json/format.hpp"
+#include "parsers/lineage.hpp"
 #include "transformers/common.hpp"
 #include "transformers/transformers.hpp"
 
@@ -45,9 +46,9 @@ StepComponent build(const std::vector<FormatComponent>& formats) {
     }
     return edit_from([format, content](const Context& context) {
       content.fill(context, [&](Pieces pieces) {
-        context.message.document = content.is_structure()
-                                       ? levity::convert(*json::document_of(*lone_value(pieces)), *format)
-                                       : format->build(pieces);
+        replace_document(context.message, content.is_structure()
+                                              ? levity::convert(*json::document_of(*lone_value(pieces)), *format)
+                                              : format->build(pieces));
       });
     });
   };

@@ -1,5 +1,6 @@
 #include "engine/record_reader.hpp"
 #include "parsers/data/tree.hpp"
+#include "parsers/lineage.hpp"
 #include "transformers/common.hpp"
 #include "transformers/transformers.hpp"
 
@@ -27,11 +28,15 @@ class Convert final : public Step {
       message.variables.insert_or_assign(into_, from_ ? read_value(context) : value_of(*message.document));
       emit(message);
     } else if (!from_) {
-      message.document = levity::convert(*message.document, *to_);
+      replace_document(message, levity::convert(*message.document, *to_));
       emit(message);
     } else {
+      const std::shared_ptr<const Document> old = message.document->copy();
       read(context, [&](std::unique_ptr<Document> document) {
-        Message part{to_ ? levity::convert(*document, *to_) : std::move(document), message.variables};
+        Message part{succeeding(old, std::move(document)), message.variables};
+        if (to_) {
+          replace_document(part, levity::convert(*part.document, *to_));
+        }
         emit(part);
       });
     }

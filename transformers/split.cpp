@@ -1,3 +1,4 @@
+#include "parsers/lineage.hpp"
 #include "transformers/common.hpp"
 #include "transformers/transformers.hpp"
 
@@ -21,7 +22,7 @@ StepComponent split() {
             return step_from([of = checked_path(options, "of", Path::Use::kSplit), with = grouping(options)](
                                  const Context& context, Emit emit) {
               for (auto& document : of->split(context, with)) {
-                Message part{std::move(document), context.message.variables};
+                Message part{with_past_of(*context.message.document, std::move(document)), context.message.variables};
                 emit(part);
               }
             });

@@ -1,5 +1,6 @@
 #include <array>
 
+#include "parsers/lineage.hpp"
 #include "parsers/xml/document.hpp"
 #include "parsers/xml/format.hpp"
 #include "transformers/common.hpp"
@@ -24,7 +25,7 @@ std::shared_ptr<const Step> make(const Options& options) {
         const std::unique_ptr<Document> source = levity::convert(*context.message.document, *input);
         const std::string result = stylesheet->transform(*xml::XmlDocument::of(*source).text(), values);
         try {
-          context.message.document = output->build(std::array{Piece{result, std::nullopt}});
+          replace_document(context.message, output->build(std::array{Piece{result, std::nullopt}}));
         } catch (const Fault& fault) {
           throw Fault("the stylesheet's result does not fit `output`: " + fault.cause(), fault.detail());
         }

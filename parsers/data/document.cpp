@@ -146,7 +146,9 @@ void DataDocument::append_json(std::string& out) {
   }
 }
 
-std::size_t DataDocument::footprint() const { return sizeof(*this) + (tree_ ? tree_->footprint() : 0) + json_->size(); }
+std::size_t DataDocument::footprint() const {
+  return sizeof(*this) + (tree_ ? tree_->footprint() : 0) + json_->size() + inherited_footprint();
+}
 
 void DataDocument::leaves(LeafVisitor visit) {
   std::string path = "$";

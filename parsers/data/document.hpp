@@ -7,11 +7,12 @@
 
 #include "engine/document.hpp"
 #include "parsers/data/tree.hpp"
+#include "parsers/lineage.hpp"
 
 namespace levity::data {
 
 /// A message that `$` paths read and write. Whatever its format, they see it as JSON.
-class DataDocument : public Document {
+class DataDocument : public Document, public Successor {
  public:
   std::unique_ptr<Document> copy() const final;
   Bytes bytes() final;
@@ -31,8 +32,8 @@ class DataDocument : public Document {
  protected:
   /// `json` is valid.
   DataDocument(Bytes content, Bytes json) : content_(std::move(content)), json_(std::move(json)) {}
-  /// Takes nothing but the format's own settings; `derive` fills in the rest.
-  DataDocument(const DataDocument& /*other*/) {}
+  /// Takes nothing but the format's own settings and the past; `derive` fills in the rest.
+  DataDocument(const DataDocument& other) : Document(other), Successor(other) {}
 
   virtual std::unique_ptr<DataDocument> clone() const = 0;
   /// Writes `base()` in the format. Called only if it differs from what came in.

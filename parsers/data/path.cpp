@@ -46,6 +46,11 @@ class DataPath final : public Path {
   void check(Pieces /*content*/) const override {}
 
   Value read(const Context& context) const override {
+    return path_.variable.empty() ? read_as<DataDocument>(context, [&] { return read_own(context); })
+                                  : read_own(context);
+  }
+
+  Value read_own(const Context& context) const {
     Value value;
     Value::List list;
     path_.start(context, [&](const Focus& from) {

@@ -58,6 +58,10 @@ class Hl7Path final : public Path {
   std::optional<Fault> doubt() const override { return doubt_about(path_); }
 
   Value read(const Context& context) const override {
+    return read_as<Hl7Document>(context, [&] { return read_own(context); });
+  }
+
+  Value read_own(const Context& context) const {
     Hl7Document& document = document_of(context);
     if (path_.name == kNoName) {
       return read_message(document);

@@ -80,7 +80,7 @@ std::unique_ptr<Document> XmlDocument::with_text(Bytes text) const {
 }
 
 std::unique_ptr<Document> XmlDocument::copy() const {
-  return changed() ? with_text(text()) : std::make_unique<XmlDocument>(content_, source_);
+  return with_past_of(*this, changed() ? with_text(text()) : std::make_unique<XmlDocument>(content_, source_));
 }
 
 Bytes XmlDocument::bytes() {
@@ -101,7 +101,7 @@ std::unique_ptr<Document> XmlDocument::give_to(const Format& format) {
 }
 
 std::size_t XmlDocument::footprint() const {
-  return sizeof(*this) + (tree_ ? tree_->footprint() : 0) + source_.text->size();
+  return sizeof(*this) + (tree_ ? tree_->footprint() : 0) + source_.text->size() + inherited_footprint();
 }
 
 void XmlDocument::leaves(LeafVisitor visit) {

@@ -4,12 +4,13 @@
 #include <string>
 
 #include "engine/document.hpp"
+#include "parsers/lineage.hpp"
 #include "parsers/xml/source.hpp"
 #include "parsers/xml/tree.hpp"
 
 namespace levity::xml {
 
-class XmlDocument final : public Document {
+class XmlDocument final : public Document, public Successor {
  public:
   /// Without `content`, the bytes are made from the source's text.
   XmlDocument(Bytes content, Source source) : content_(std::move(content)), source_(std::move(source)) {}

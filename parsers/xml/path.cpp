@@ -91,6 +91,10 @@ class XmlPath final : public Path {
   void check(Pieces /*content*/) const override {}
 
   Value read(const Context& context) const override {
+    return read_as<XmlDocument>(context, [&] { return read_own(context); });
+  }
+
+  Value read_own(const Context& context) const {
     if (type_ != Query::Type::kNodes) {
       return evaluate(*whole_, context).value;
     }

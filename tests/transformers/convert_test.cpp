@@ -3,6 +3,7 @@
 #include <random>
 
 #include "tests/support/formats.hpp"
+#include "tests/support/project.hpp"
 
 namespace levity::test {
 namespace {
@@ -17,6 +18,19 @@ TEST(Convert, Hl7BecomesJsonThatNamesPartsByNumber) {
       read_as_json("hl7", "MSH|^~\\&|A\rPID|1||a^^b&c~d|\"\"|x\\S\\y|\\H\\z|\r"),
       ElementsAre(R"({"segments":[{"MSH":{"1":"|","2":"^~\\&","3":"A"}},{"PID":{"1":"1","3":[{"1":"a","3":)"
                   R"({"1":"b","2":"c"}},"d"],"4":null,"5":"x^y","6":{"text":"\\H\\z","hl7":"\\H\\z"},"7":""}}]})"));
+}
+
+TEST(Convert, APathOfAnEarlierFormatReadsTheMessageAsItLastStoodInIt) {
+  EXPECT_THAT(run_steps(R"(
+- split: OBX
+- set: {PID-3: '8'}
+- build: {json: {codes: [a]}}
+- split: $.codes
+- convert: {value: '<r>x</r>', from: xml}
+- build: {text: '${PID-3} ${OBX-3} ${xpath("/r")}'})",
+                        kResult),
+              ElementsAre("8 K x", "8 NA x"));
+  EXPECT_THAT(fault_of([] { run_steps("- convert: json\n- set: {PID-3: '8'}", kResult); }), HasSubstr("not HL7"));
 }
 
 TEST(Convert, AnyHl7ComesBackFromJsonByteForByte) {
