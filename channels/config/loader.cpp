@@ -5,11 +5,12 @@
 #include <algorithm>
 
 #include "channels/config/reader.hpp"
+#include "channels/config/replies.hpp"
 #include "channels/config/specs.hpp"
+#include "channels/config/wiring.hpp"
+#include "channels/runtime/verdict.hpp"
 #include "engine/support/hash.hpp"
 #include "engine/support/text.hpp"
-#include "channels/config/replies.hpp"
-#include "channels/config/wiring.hpp"
 
 namespace levity::config {
 namespace {
@@ -39,7 +40,7 @@ RetryPolicy policy_of(const Options& options, const std::vector<std::string>& kn
   for (const Options& rule : options.find<std::vector<Options>>("on_reply").value_or(std::vector<Options>())) {
     const auto codes = rule.find<std::vector<std::string>>("code").value_or(std::vector<std::string>());
     for (const std::string& code : codes) {
-      if (std::ranges::find(known_codes, code) == known_codes.end()) {
+      if (std::ranges::none_of(known_codes, [&](const std::string& known) { return covers(known, code); })) {
         throw OptionFault("on_reply", fmt::format("this destination has no code `{}`", code),
                           fmt::format("its codes are: {}", fmt::join(known_codes, ", ")));
       }
@@ -85,7 +86,8 @@ DestinationDefinition read_destination(Reader& reader, const Registry& registry,
     reader.attempt(node, [&] { destination.policy = policy_of(options, destination.factory.codes); });
     reader.attempt(node, [&] { set_ordering(destination, options, node); });
     if (options.has("response")) {
-      reader.attempt(node, [&] { destination.response = response_of(options.get<Options>("response"), destination.factory); });
+      reader.attempt(
+          node, [&] { destination.response = response_of(options.get<Options>("response"), destination.factory); });
     }
   }
   return destination;

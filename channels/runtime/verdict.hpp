@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 #include "channels/definition.hpp"
 
@@ -26,6 +27,9 @@ struct Verdict {
   bool refusal = false;
   Duration delay = {};
 };
+
+/// Whether `named` is that code, or its class, as 4xx is that of the status 404.
+bool covers(std::string_view named, std::string_view code);
 
 /// `refusals` is how often this message was refused before, and `given_up` how many in a row were given up on.
 Verdict judge(const RetryPolicy& policy, const Report& report, std::size_t refusals, std::size_t given_up);

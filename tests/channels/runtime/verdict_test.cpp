@@ -44,6 +44,13 @@ TEST(LaneVerdict, FiveGivenUpInARowMeanASickReceiver) {
   EXPECT_EQ(judge(policy("sick_after: 0"), {kRefused}, 2, 99).next, kGiveUp);
 }
 
+TEST(LaneVerdict, ARequestThatIsWrongIsTriedOnceAndCountsTowardsSickness) {
+  EXPECT_EQ(judge(policy(), {kRefused, "404"}, 0, 0).next, kGiveUp);
+  EXPECT_EQ(judge(policy(), {kRefused, "404"}, 0, 5).next, kWaitForSick);
+  EXPECT_EQ(judge(policy(), {kRefused, "500"}, 0, 0).next, kRetry);
+  EXPECT_EQ(judge(policy("on_reply: [{action: retry}]"), {kRefused, "404"}, 0, 0).next, kRetry);
+}
+
 TEST(LaneVerdict, TheFirstRuleThatFitsDecides) {
   const RetryPolicy rules = policy(
       "on_reply: [{code: AR, text: duplicate, action: accept}, {code: [AR, CR], action: hold}, "
