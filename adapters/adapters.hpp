@@ -14,6 +14,9 @@ DestinationComponent mllp_destination();
 SourceComponent tcp_source();
 DestinationComponent tcp_destination();
 DestinationComponent file_destination();
+DestinationComponent http_destination();
+SourceComponent http_poll_source();
+SourceComponent http_stream_source();
 
 ResourceComponent databases();
 SourceComponent database_source();

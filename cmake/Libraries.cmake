@@ -1,6 +1,7 @@
 # scripts/setup names the Debian package of each.
 find_package(Boost 1.81 REQUIRED COMPONENTS json)
 find_package(CLI11 REQUIRED)
+find_package(CURL 7.87 REQUIRED)
 find_package(date REQUIRED)
 find_package(fmt REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc i18n)

@@ -25,6 +25,8 @@ Registry all_components() {
       adapters::tcp_source(),
       adapters::database_source(),
       adapters::http_source(),
+      adapters::http_poll_source(),
+      adapters::http_stream_source(),
   };
   registry.steps = {
       transformers::filter(),   transformers::set(),
@@ -42,6 +44,7 @@ Registry all_components() {
       adapters::file_destination(),
       adapters::channel_destination(),
       adapters::database_destination(),
+      adapters::http_destination(),
   };
   registry.resources = {adapters::databases()};
   return registry;

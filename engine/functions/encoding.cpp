@@ -5,6 +5,7 @@
 
 #include "engine/fault.hpp"
 #include "engine/functions/function.hpp"
+#include "engine/support/base64.hpp"
 #include "engine/support/charset.hpp"
 #include "engine/support/hash.hpp"
 #include "engine/support/text.hpp"
@@ -13,13 +14,6 @@ namespace levity {
 namespace {
 
 unsigned char* raw(std::string& text) { return reinterpret_cast<unsigned char*>(text.data()); }
-
-Value to_base64(const Arguments& a, const Context& /*context*/) {
-  std::string bytes = a[0].bytes();
-  std::string text((bytes.size() + 2) / 3 * 4 + 1, '\0');
-  text.resize(static_cast<std::size_t>(EVP_EncodeBlock(raw(text), raw(bytes), static_cast<int>(bytes.size()))));
-  return text;
-}
 
 Value from_base64(const Arguments& a, const Context& /*context*/) {
   std::string text = a[0].text();
@@ -91,7 +85,8 @@ FunctionGroup encoding_functions() {
           {
               {"content()", "The whole message as it stands now, as bytes.", kValues,
                [](A, C c) -> Value { return Value::Binary{*c.message.document->bytes()}; }},
-              {"base64(value)", "Text or bytes in base64.", kPresent, to_base64},
+              {"base64(value)", "Text or bytes in base64.", kPresent,
+               [](A a, C) -> Value { return to_base64(a[0].bytes()); }},
               {"from_base64(text)", "The bytes. They serve as text if they are UTF-8.", kPresent, from_base64},
               {"hex(value)", "Text or bytes in hexadecimal.", kPresent,
                [](A a, C) -> Value { return to_hex(a[0].bytes()); }},

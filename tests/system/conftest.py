@@ -1,8 +1,11 @@
+import contextlib
+
 import pytest
 
 from databases import Database, Mariadb, Postgresql
 from harness import Engine
 from peers import Receiver
+from sites import Site
 
 
 @pytest.fixture
@@ -42,3 +45,10 @@ def database(request, tmp_path, database_servers):
     if kind and kind not in database_servers:
         database_servers[kind] = kind()
     return Database(request.param, tmp_path, database_servers.get(kind))
+
+
+@pytest.fixture
+def site():
+    """Makes HTTP servers, and closes them at the end."""
+    with contextlib.ExitStack() as made:
+        yield lambda *arguments, **options: made.enter_context(contextlib.closing(Site(*arguments, **options)))
