@@ -31,7 +31,7 @@ CHANNEL = """
     (["get", "PID-5"], "FILE is required"),
     (["get", "PID-5 = 1", "-"], "compare with `==`"),
     (["fields", "-", "--charset", "klingon"], "unknown character set"),
-    (["send", "http://127.0.0.1:1", "-"], "expected a URL"),
+    (["send", "gopher://127.0.0.1:1", "-"], "expected a URL"),
     (["listen", "mllp://127.0.0.1"], "expected HOST:PORT"),
 ])
 def test_wrong_usage_exits_with_2(arguments, hint):
