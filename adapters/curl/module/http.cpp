@@ -1,4 +1,5 @@
-#include <algorithm>
+#include <fmt/format.h>
+
 #include <map>
 #include <utility>
 
@@ -112,7 +113,7 @@ class Session final : public HttpSession {
   void set_headers(const TextPairs& headers) {
     List lines;
     for (const auto& [name, value] : headers) {
-      append(lines, name + (trim(value).empty() ? ";" : ": " + value));
+      append(lines, trim(value).empty() ? name + ';' : fmt::format("{}: {}", name, value));
     }
     append(lines, "Expect:");
     handle_.set(CURLOPT_HTTPHEADER, lines.get());

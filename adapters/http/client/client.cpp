@@ -67,7 +67,7 @@ void Client::exchange(curl::Request request, Deadline deadline, std::optional<Du
     std::optional<curl::Url> next;
     const auto is_last = [&](const curl::Head& head) {
       next = redirects < kMostRedirects ? redirect(request, head) : std::nullopt;
-      return !next && !(may_renew && head.status == kUnauthorized);
+      return !next && (!may_renew || head.status != kUnauthorized);
     };
     Gate gate(listener, is_last);
     connector->perform(request, patience, gate);

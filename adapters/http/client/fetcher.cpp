@@ -69,9 +69,9 @@ std::string read_from(const Arrival& arrival, const Expression& expression, cons
 
 std::optional<std::string> cursor_after(const std::vector<Arrival>& arrivals, const Expression& cursor,
                                         const polling::Feed& feed) {
-  for (auto arrival = arrivals.rbegin(); arrival != arrivals.rend(); ++arrival) {
+  for (std::size_t left = arrivals.size(); left > 0; --left) {
     try {
-      if (std::string value = read_from(*arrival, cursor, feed); !value.empty()) {
+      if (std::string value = read_from(arrivals[left - 1], cursor, feed); !value.empty()) {
         return value;
       }
     } catch (const Fault&) {
