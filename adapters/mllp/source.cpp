@@ -7,13 +7,12 @@
 
 #include "adapters/adapters.hpp"
 #include "adapters/mllp/answer.hpp"
+#include "adapters/net/frame_clock.hpp"
 #include "adapters/net/server.hpp"
 #include "engine/support/text.hpp"
 
 namespace levity::mllp {
 namespace {
-
-using SteadyClock = std::chrono::steady_clock;
 
 struct SourceSettings {
   Framing framing;
@@ -35,23 +34,18 @@ class MllpConversation final : public net::Conversation {
     if (strays == 0 && framer_.strays() > 0) {
       context_.log.warn(peer_ + " sent the first of the end bytes inside a message; it is kept as content");
     }
-    // Only time spent waiting for the sender counts, not time for which the engine has paused reading.
-    frame_wait_ = framer_.frames_begun() == begun && framer_.in_frame()
-                      ? frame_wait_ + (SteadyClock::now() - waiting_since_)
-                      : SteadyClock::duration();
-    if (frame_wait_ >= settings_.frame_timeout) {
+    if (clock_.end_wait(framer_.frames_begun() == begun && framer_.in_frame())) {
       hopeless_ = kTimedOut;
     }
     take(std::move(frames), std::move(done));
   }
 
   std::optional<Duration> begin_wait() override {
-    waiting_since_ = SteadyClock::now();
+    const Duration left = clock_.begin_wait();
     if (framer_.unsettled()) {
       return Framer::kSilence;
     }
-    return framer_.in_frame() ? std::optional(std::chrono::ceil<Duration>(settings_.frame_timeout - frame_wait_))
-                              : std::nullopt;
+    return framer_.in_frame() ? std::optional(left) : std::nullopt;
   }
 
   void silence(Done done) override {
@@ -193,8 +187,7 @@ class MllpConversation final : public net::Conversation {
   net::Peer sender_;
   std::string peer_;
   Framer framer_;
-  SteadyClock::time_point waiting_since_;
-  SteadyClock::duration frame_wait_{};
+  net::FrameClock clock_{settings_.frame_timeout};
   std::string_view hopeless_;
   std::deque<Owed> owed_;
   std::string replies_;
@@ -230,7 +223,9 @@ SourceFactory make(const Options& options) {
       return std::make_unique<MllpConversation>(own, context, peer);
     });
   };
-  return {.open = open, .format = "hl7", .can_answer = settings.rules.mode == AckMode::kHeader || settings.rules.mode == AckMode::kOriginal};
+  return {.open = open,
+          .format = "hl7",
+          .can_answer = settings.rules.mode == AckMode::kHeader || settings.rules.mode == AckMode::kOriginal};
 }
 
 }  // namespace

@@ -35,6 +35,9 @@ class Server final : public Source {
   }
 
   void stop() override {
+    if (settings_.endpoint.one_way && acceptor_.is_open()) {
+      accept_backlog();
+    }
     stopped_ = true;
     Error ignored;
     std::ignore = acceptor_.close(ignored);
@@ -61,6 +64,9 @@ class Server final : public Source {
 
   void accept() {
     acceptor_.async_accept(context_.io.get_executor(), accepted_, [this](const Error& error, Socket socket) {
+      if (!error && (!stopped_ || settings_.endpoint.one_way)) {
+        welcome(std::move(socket), accepted_);
+      }
       if (stopped_) {
         return;
       }
@@ -70,12 +76,29 @@ class Server final : public Source {
       }
       back_off_.reset();
       waiting_for_.clear();
-      if (const Address peer = address_of(accepted_); let_in(socket, peer.host, settings_.endpoint, complaints_)) {
-        make_room();
-        adopt(std::move(socket), peer);
-      }
       accept();
     });
+  }
+
+  /// TCP takes bytes on a connection before it is accepted, and without replies its sender counts those as delivered.
+  void accept_backlog() {
+    Error error;
+    std::ignore = acceptor_.non_blocking(true, error);
+    for (int count = 0; count < SOMAXCONN; ++count) {
+      Socket socket(context_.io);
+      Tcp::endpoint from;
+      if (acceptor_.accept(socket, from, error)) {
+        return;
+      }
+      welcome(std::move(socket), from);
+    }
+  }
+
+  void welcome(Socket socket, const Tcp::endpoint& from) {
+    if (const Address peer = address_of(from); let_in(socket, peer.host, settings_.endpoint, complaints_)) {
+      make_room();
+      adopt(std::move(socket), peer);
+    }
   }
 
   void connect() {
@@ -174,6 +197,9 @@ class Server final : public Source {
         std::make_shared<Connection>(std::move(socket), std::move(conversation), settings_, context_.budget, closed);
     connections_.emplace(connection.get(), connection);
     connection->start(tls_ ? "" : settings_.endpoint.greeting);
+    if (stopped_) {
+      connection->stop();
+    }
   }
 
   ServerSettings settings_;

@@ -1,6 +1,7 @@
 """The TCP source and destination."""
 import contextlib
 import re
+import signal
 import socket
 import struct
 import subprocess
@@ -173,6 +174,18 @@ def test_a_stop_says_what_it_could_not_store(engine):
         with pytest.raises(ConnectionResetError):
             sender.socket.recv(1)
     assert re.search("error.* 1 messages from .* are lost", engine.log)
+
+
+def test_a_stop_first_reads_all_that_tcp_has_taken_from_senders_who_get_no_reply(engine):
+    port = source(engine, LINES).start().port()
+    engine.process.send_signal(signal.SIGSTOP)
+    for _ in range(100):
+        with Peer.to(port) as sender:
+            sender.write(b"a\nb\n")
+    engine.process.terminate()
+    engine.process.send_signal(signal.SIGCONT)
+    engine.stop()
+    assert len(engine.query("SELECT * FROM message")) == 200
 
 
 def test_a_request_is_answered_by_a_destination_or_refused(engine, listener):

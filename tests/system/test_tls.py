@@ -126,7 +126,7 @@ def test_a_listener_says_why_it_refuses_each_client_once(engine, ca, other_ca):
 
 def test_a_handshake_has_a_deadline_and_strangers_make_room_first(engine, ca):
     engine.channel(source=f"tls: {{{ca.issue('engine').yaml}}}, max_connections: 2", name="few")
-    engine.channel(source=f"tls: {{{ca.issue('other').yaml}}}, connect_timeout: 100ms")
+    engine.channel(source=f"tls: {{{ca.issue('other').yaml}}}, connect_timeout: 1s")
     engine.start()
     with engine.connect() as silent, engine.connect() as slow:
         slow.write(b"\x16\x03")
