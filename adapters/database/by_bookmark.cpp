@@ -31,6 +31,13 @@ struct Sighting {
 /// The first is the floor.
 using Trail = std::deque<Sighting>;
 
+/// What one run of the query gave: the name of its first row, and its last two cursors.
+struct Page {
+  std::string first;
+  Fields last_but_one;
+  Fields last;
+};
+
 std::string spell(Time time) { return std::to_string(time.time_since_epoch().count()); }
 Time time_of(std::string_view text) { return Time(Time::duration(parse_integer(text).value_or(0))); }
 
@@ -91,21 +98,31 @@ class BookmarkPoll {
     }
   }
 
-  /// Asks until there is no more, since the query may have a limit.
+  /// Asks until there is no more, since the query may have a limit. That may cut between rows with the same cursor, so
+  /// the next page starts before the last of them.
   void read_on(Feed& feed) {
-    for (std::string last_first;;) {
-      std::string first;
-      Fields last = head_;
-      Harvest harvest(feed, query_);
-      harvest.run(calls(), [&](const Row& row, const std::string& name) {
-        first = first.empty() ? name : first;
-        last = cursor_of(row).value_or(last);
-        return is_new(feed, harvest, name);
-      });
-      if (std::exchange(head_, last) == last || std::exchange(last_first, first) == first) {
+    for (std::string first_before;;) {
+      Page page = read_page(feed);
+      Fields& next = page.last_but_one == head_ ? page.last : page.last_but_one;
+      if (std::exchange(head_, next) == next || std::exchange(first_before, page.first) == page.first) {
         return;
       }
     }
+  }
+
+  Page read_page(Feed& feed) const {
+    Page page{"", head_, head_};
+    Harvest harvest(feed, query_);
+    harvest.run(calls(), [&](const Row& row, const std::string& name) {
+      if (page.first.empty()) {
+        page.first = name;
+      }
+      if (std::optional<Fields> cursor = cursor_of(row); cursor && *cursor != page.last) {
+        page.last_but_one = std::exchange(page.last, std::move(*cursor));
+      }
+      return is_new(feed, harvest, name);
+    });
+    return page;
   }
 
   std::vector<Call> calls() const {

@@ -1,6 +1,8 @@
 #include "adapters/database/worker.hpp"
 
 #include <condition_variable>
+#include <cstdio>
+#include <cstdlib>
 #include <mutex>
 #include <optional>
 #include <system_error>
@@ -10,6 +12,22 @@ namespace levity::database {
 namespace {
 
 constexpr Duration kMomentToClose{250};
+
+void exit_at_once(int status, void* /*argument*/) {
+  std::fflush(nullptr);
+  std::_Exit(status);
+}
+
+/// A thread that is left behind may be inside a library when the process ends, so no library may then tear itself down.
+/// The last handler to be added runs first.
+void part_with(std::thread& thread, bool ended) {
+  if (thread.joinable() && ended) {
+    thread.join();
+  } else if (thread.joinable()) {
+    thread.detach();
+    on_exit(exit_at_once, nullptr);
+  }
+}
 
 }  // namespace
 
@@ -90,21 +108,19 @@ Worker::~Worker() {
   std::unique_lock lock(state_->mutex);
   state_->dismissed = true;
   state_->changed.notify_all();
-  if (state_->busy && state_->session) {
-    try {
-      std::thread([state = state_] { state->interrupt(); }).detach();
+  std::thread interrupter;
+  try {
+    if (state_->busy && state_->session) {
+      interrupter = std::thread([state = state_] { state->interrupt(); });
       state_->interrupting = true;
-    } catch (const std::system_error&) {
-      state_->interrupting = false;  // With no thread to spare, the call ends when its connection does.
     }
+  } catch (const std::system_error&) {
+    state_->interrupting = false;  // With no thread to spare, the call ends when its connection does.
   }
   const bool ended = state_->changed.wait_for(lock, kMomentToClose, [this] { return state_->ended; });
   lock.unlock();
-  if (ended) {
-    thread_.join();
-  } else {
-    thread_.detach();
-  }
+  part_with(thread_, ended);
+  part_with(interrupter, ended);
 }
 
 void Worker::start(Job job) {

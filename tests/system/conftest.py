@@ -40,7 +40,11 @@ def database_servers():
 
 
 @pytest.fixture(params=["sqlite", "postgresql", "mariadb", "odbc-sqlite", "odbc-postgresql"])
-def database(request, tmp_path, database_servers):
+def database(request, tmp_path, database_servers, monkeypatch):
+    if request.param == "odbc-postgresql":
+        # That driver does not free the result of a statement that it has failed to prepare.
+        (tmp_path / "leaks").write_text("leak:psqlodbc\n")
+        monkeypatch.setenv("LSAN_OPTIONS", f"suppressions={tmp_path}/leaks:print_suppressions=0")
     kind = {"postgresql": Postgresql, "mariadb": Mariadb}.get(request.param.removeprefix("odbc-"))
     if kind and kind not in database_servers:
         database_servers[kind] = kind()

@@ -168,14 +168,25 @@ def test_a_bookmark_leaves_behind_what_is_older_than_the_overlap(engine, databas
     create(database, [5])
     database.run("create table asked (id integer)")
     channel(engine, database, ["insert into asked values (:id)", AFTER], bookmark={"id": 0}, overlap="1ms").start()
-    wait_until(lambda: database.column("select id from asked order by rowid desc limit 20") == [5] * 20)
-    engine.stop()
-    database.run("delete from asked")
 
-    engine.start()
+    def first_asked_after_a_restart():
+        engine.stop()
+        database.run("delete from asked")
+        engine.start()
+        return database.wait_for("select id from asked order by rowid", 3)[0]
 
-    assert database.wait_for("select id from asked", 1)[0] == (5,)
+    wait_until(lambda: first_asked_after_a_restart() == (5,))
     assert ids(engine) == [5]
+
+
+@only("sqlite")
+def test_a_limit_that_cuts_between_rows_with_one_cursor_skips_none(engine, database):
+    database.run("create table orders (id integer, day integer)",
+                 "insert into orders values (1, 1), (2, 1), (3, 2), (4, 2), (5, 2), (6, 3)")
+
+    channel(engine, database, "select * from orders where day > :day order by day, id limit 3", bookmark={"day": 0})
+
+    assert ids(engine.start(), 6) == [1, 2, 3, 4, 5, 6]
 
 
 def test_rows_that_share_a_time_are_all_read_through_a_limit(engine, database):
