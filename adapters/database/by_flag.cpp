@@ -84,6 +84,7 @@ class FlagPoll {
 
   std::vector<Call> calls_of_query() const {
     std::vector<Call> calls;
+    calls.reserve(query_.statements.size());
     for (const StatementPtr& statement : query_.statements) {
       calls.push_back({statement});
     }
