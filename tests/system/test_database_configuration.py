@@ -1,8 +1,13 @@
-"""What `check` says of databases. It connects to none."""
+"""What `check` says of databases, and the examples."""
+import contextlib
+import json
+import re
+from http.client import HTTPConnection
+
 import pytest
 
-from harness import levity
-from peers import message
+from harness import ROOT, levity
+from peers import PATIENCE, message, wait_until
 
 SERVER = "url: 'postgresql://me:hunter2@127.0.0.1:1/lab'"
 
@@ -51,3 +56,17 @@ def test_a_channel_alone_needs_only_its_own_databases_and_opens_none(engine):
     assert "levity.yaml:1:" in levity("check", engine.root, status=1).err
     assert "PID" in levity("try", path, "-", stdin=message("1")).out
     assert not (engine.root / "lab.db").exists()
+
+
+def test_the_examples_store_results_answer_for_them_and_file_them(engine):
+    for name in ("levity.yaml", "channels/warehouse.yaml", "channels/result-query.yaml", "channels/review.yaml"):
+        text = re.sub(r"127\.0\.0\.1:\d+", "127.0.0.1:0", (ROOT / "config" / name).read_text())
+        engine.write(name, text.replace("enabled: false", ""))
+    engine.start().send((ROOT / "config/samples/result.hl7").read_bytes().replace(b"\n", b"\r"), name="warehouse")
+    wait_until(lambda: (engine.root / "out/review/3.json").exists())
+
+    with contextlib.closing(HTTPConnection("127.0.0.1", engine.port("result-query"), timeout=PATIENCE)) as client:
+        client.request("GET", "/patients/100234/results")
+        answer = json.load(client.getresponse())
+
+    assert answer == [{"code": "GLU", "value": "182"}, {"code": "K", "value": ""}, {"code": "NA", "value": "139"}]
