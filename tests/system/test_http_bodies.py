@@ -42,9 +42,16 @@ def test_an_empty_list_is_taken_and_too_long_a_list_is_not(engine):
     http_channel(engine)
     engine.start()
     assert send(engine, b"[]").json == {"ids": []}
+    assert send(engine, b" \n").status == 400
     assert send(engine, b"{}" * 100_001).status == 413
     assert send(engine, b"{}" * 5000, "A: " + "b" * 30_000).status == 413
-    assert len(stored(engine, 3)) == 3
+    assert len(stored(engine, 4)) == 4
+
+
+def test_a_line_that_is_passed_over_is_logged(engine):
+    http_channel(engine, rest="format: csv")
+    assert send(engine.start(), b"a,b\n1,2\na,b\n3,4\n").json == {"ids": [1, 2]}
+    assert "line 3 repeats the header" in engine.log
 
 
 def test_hl7_gets_its_ack_whatever_its_header_asks_for(engine):

@@ -77,6 +77,9 @@ void Body::read(const Bytes& content, Wanted wanted) {
   }
   const Bytes converted = admission_.charset.convert_body(content, format, context_.charsets);
   format.name() == "hl7" ? read_hl7(converted) : read_records(converted);
+  if (messages_ == 0 && trim(*content).empty()) {
+    throw Fault("the body has only white space");
+  }
   if (wanted.one_message && messages_ != 1) {
     throw Fault(fmt::format("this channel answers one message at a time, and the body has {}", messages_));
   }
@@ -101,7 +104,8 @@ void Body::read_hl7(const Bytes& content) {
 
 void Body::read_records(const Bytes& content) {
   const Format& format = *context_.format;
-  RecordReader(format, context_.charsets).feed(*content, true, [&](Record record) {
+  RecordReader reader(format, context_.charsets);
+  reader.feed(*content, true, [&](Record record) {
     // A lone document of JSON keeps the white space around it.
     const bool whole = format.name() == "json" ? trim(record.content) == trim(*content) : record.content == *content;
     Bytes message = whole ? content : share(std::string(record.content));
@@ -119,6 +123,7 @@ void Body::read_records(const Bytes& content) {
     record.meta.emplace_back("line", std::to_string(record.line));
     add(std::move(message), std::move(record.meta));
   });
+  warnings_ = reader.warnings();
 }
 
 void Body::add(Bytes message, TextPairs meta) {

@@ -34,6 +34,8 @@ class Body {
   /// How many of them are messages: all, or none.
   std::size_t messages() const { return messages_; }
   const std::optional<Refusal>& refusal() const { return refusal_; }
+  /// About how the body was cut into messages, in fixed wording.
+  const std::vector<std::string>& warnings() const { return warnings_; }
 
   /// The ACKs for a body of HL7. Empty for any other, and for one that is itself an ACK.
   std::string acks(const Receipt& receipt, const Failures& failures);
@@ -53,6 +55,7 @@ class Body {
   /// How many more bytes its messages may take.
   std::size_t room_ = 0;
   std::optional<Refusal> refusal_;
+  std::vector<std::string> warnings_;
   std::unique_ptr<mllp::Answer> answer_;
 };
 

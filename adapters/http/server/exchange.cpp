@@ -60,6 +60,9 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
  private:
   void stored(const Receipt& receipt) {
     receipt_ = receipt;
+    for (const std::string& warning : body_->warnings()) {
+      route_->complaints.warn(fmt::format("in a body from {}: {}", request_.client.address.host, warning));
+    }
     if (const std::optional<Refusal>& refusal = body_->refusal()) {
       route_->context.log.warn(
           fmt::format("rejected from {}: {}{}", request_.client.address.text(), refusal->cause(),
