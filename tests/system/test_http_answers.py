@@ -69,3 +69,21 @@ def test_a_paused_channel_gives_503(engine):
     http_channel(engine, rest="format: json\nreply:\nstart: paused")
     reply = send(engine.start())
     assert (reply.status, reply.headers["Retry-After"]) == (503, "5")
+
+
+def test_a_request_is_passed_on_to_another_http_server(engine):
+    port = unused_port()
+    http_channel(engine, "path: '/patients/{mrn}', methods: GET, auth: {token: inner}", LOOKUP, "inner", port)
+    http_channel(engine, "path: '/{mrn}', methods: GET", f"""
+        reply: {{from: index}}
+        destinations:
+          index:
+            http:
+              url: http://127.0.0.1:{port}/patients/${{meta.param.mrn}}
+              method: GET
+              headers: {{Authorization: 'Bearer ${{meta.query.as}}'}}""")
+    engine.start()
+
+    assert get(engine, "/42?as=inner").json == {"mrn": 42}
+    assert get(engine, "/0?as=inner").status == 404
+    assert get(engine, "/42?as=other").status == 502

@@ -1,11 +1,11 @@
 #include "adapters/http/server/auth.hpp"
 
 #include <openssl/crypto.h>
-#include <openssl/evp.h>
 
 #include <algorithm>
 #include <array>
 
+#include "engine/support/base64.hpp"
 #include "engine/support/hash.hpp"
 #include "engine/support/text.hpp"
 
@@ -16,12 +16,6 @@ using namespace std::string_view_literals;
 
 constexpr const char* kBasic = "basic";
 constexpr const char* kBearer = "bearer";
-
-std::string base64(const std::string& bytes) {
-  std::vector<unsigned char> text((bytes.size() + 2) / 3 * 4 + 1);
-  const auto* raw = reinterpret_cast<const unsigned char*>(bytes.data());
-  return {text.begin(), text.begin() + EVP_EncodeBlock(text.data(), raw, static_cast<int>(bytes.size()))};
-}
 
 std::string fingerprint(std::string_view credentials) { return digest("SHA256", credentials); }
 
@@ -53,7 +47,7 @@ Accounts::Account Accounts::account_from(const Options& options) {
   if (!basic && !std::ranges::all_of(secret, [](char c) { return c > ' ' && c <= '~'; })) {
     throw OptionFault("auth", "a token is printable ASCII with no spaces");
   }
-  return {basic ? kBasic : kBearer, user, fingerprint(basic ? base64(user + ':' + secret) : secret)};
+  return {basic ? kBasic : kBearer, user, fingerprint(basic ? to_base64(user + ':' + secret) : secret)};
 }
 
 Accounts Accounts::from(const Options& options) {

@@ -117,8 +117,6 @@ class Listener {
 class Listeners final : public asio::execution_context::service {
  public:
   using key_type = Listeners;
-  /// Asio wants one, though it tells services apart by their type.
-  static inline asio::execution_context::id id;
 
   explicit Listeners(asio::execution_context& owner) : service(owner) {}
 
@@ -142,7 +140,8 @@ class HttpSource final : public Source {
   void start() override {
     const SourceContext& context = route_->context;
     const Address& address = settings_.server.endpoint.address;
-    std::weak_ptr<Listener>& known = asio::use_service<Listeners>(context.io).by_address[address.text()];
+    asio::execution_context& owner = context.io;
+    std::weak_ptr<Listener>& known = asio::use_service<Listeners>(owner).by_address[address.text()];
     std::shared_ptr<Listener> listener = known.lock();
     const bool joins = listener && !listener->stopped() && address.port != 0;
     if (!joins) {

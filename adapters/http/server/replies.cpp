@@ -7,6 +7,8 @@
 #include <iterator>
 #include <utility>
 
+#include "adapters/http/client/target.hpp"
+#include "adapters/http/media.hpp"
 #include "engine/support/text.hpp"
 
 namespace levity::http::server {
@@ -14,7 +16,6 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::string_view kJson = "application/json";
 constexpr const char* kContentType = "Content-Type";
 constexpr const char* kRetrySeconds = "5";
 
@@ -41,7 +42,7 @@ std::string error_members(const std::string& cause, const std::string& detail, c
 }
 
 HttpReply json_reply(int status, std::string_view members, MessageId id) {
-  HttpReply reply{status, {{kContentType, std::string(kJson)}}, fmt::format("{{{}}}\n", members)};
+  HttpReply reply{status, {{kContentType, media_type_of("json")}}, fmt::format("{{{}}}\n", members)};
   if (id != 0) {
     reply.headers.emplace_back("Levity-Message-Id", std::to_string(id));
   }
@@ -55,16 +56,9 @@ void set_header(HttpReply& reply, const std::string& name, std::string value) {
 }
 
 std::string content_type(std::string_view format, std::string_view content) {
-  constexpr std::array kTypes{std::pair{"json"sv, kJson},          std::pair{"hl7"sv, "application/hl7-v2"sv},
-                              std::pair{"csv"sv, "text/csv"sv},    std::pair{"xml"sv, "application/xml"sv},
-                              std::pair{"text"sv, "text/plain"sv}, std::pair{"fixed"sv, "text/plain"sv}};
-  const auto* found = std::ranges::find(kTypes, format, [](const auto& type) { return type.first; });
-  if (found == kTypes.end()) {
-    return "application/octet-stream";
-  }
   // JSON has no such parameter, and XML speaks for itself.
-  const bool labelled = format != "json" && format != "xml" && is_utf8(content);
-  return std::string(found->second) + (labelled ? "; charset=utf-8" : "");
+  const bool labelled = format != "json" && format != "xml" && format != "bytes" && is_utf8(content);
+  return media_type_of(format) + (labelled ? "; charset=utf-8" : "");
 }
 
 /// A destination's code may be something else, such as `AA`.
@@ -83,8 +77,9 @@ bool is_own_header(const std::string& name) {
 
 std::string header_text(std::string_view value) {
   std::string text;
-  for (const unsigned char c : value) {
-    text += c < ' ' || c == '\x7F' ? fmt::format("%{:02X}", c) : std::string(1, static_cast<char>(c));
+  for (const char& c : value) {
+    const std::string_view byte(&c, 1);
+    text += client::has_control(byte) ? client::percent_encode(byte) : std::string(byte);
   }
   return text;
 }
@@ -100,7 +95,7 @@ HttpReply content_reply(int status, const Response& response) {
     reply.headers.emplace_back(kContentType, content_type(response.format, reply.body));
   }
   for (const auto& [name, value] : response.headers) {
-    if (is_token(name) && !is_own_header(name)) {
+    if (client::is_token(name) && !is_own_header(name)) {
       set_header(reply, name, header_text(value));
     }
   }
@@ -150,7 +145,8 @@ HttpReply refusal_reply(const Refusal& refusal, MessageId id) {
 }
 
 HttpReply unavailable_reply(const std::string& cause, MessageId id) {
-  return refusal_reply({kUnavailable, cause + "; send the request again later", {}, {{"Retry-After", kRetrySeconds}}}, id);
+  return refusal_reply({kUnavailable, cause + "; send the request again later", {}, {{"Retry-After", kRetrySeconds}}},
+                       id);
 }
 
 HttpReply stored_reply(MessageId first, std::size_t count, const Failures& failures) {

@@ -10,7 +10,6 @@
 
 #include "engine/fault.hpp"
 #include "engine/support/json.hpp"
-#include "engine/support/text.hpp"
 
 namespace levity::http::server {
 
@@ -36,13 +35,6 @@ constexpr int kNotImplemented = 501;
 constexpr int kBadGateway = 502;
 constexpr int kUnavailable = 503;
 constexpr int kGatewayTimeout = 504;
-
-/// Whether text can be a method, or the name of a header.
-inline bool is_token(std::string_view text) {
-  return !text.empty() && std::ranges::all_of(text, [](char c) {
-    return is_word(c) || std::string_view("!#$%&'*+-.^`|~").find(c) != std::string_view::npos;
-  });
-}
 
 /// Whether requests of a method are meant to have a body.
 inline bool carries_body(std::string_view method) { return method == "POST" || method == "PUT" || method == "PATCH"; }

@@ -9,6 +9,8 @@
 #include <iterator>
 #include <utility>
 
+#include "engine/support/text.hpp"
+
 namespace levity::http::server {
 namespace {
 
