@@ -86,6 +86,7 @@ class MllpDestination final : public Destination {
     attend();
     ExchangeRules rules = settings_.rules;
     rules.needs_response = outgoing.deadline.has_value();
+    rules.wants_follow_up = context_.wants_replies;
     const bool is_hl7 = outgoing.context.message.document->format() == "hl7";
     const Exchange fresh = is_hl7 ? Exchange(message, rules) : Exchange(rules);
     avoid_repeated_id(fresh.control_id());
@@ -113,18 +114,20 @@ class MllpDestination final : public Destination {
           return {.cause = kSilent};
         }
         // A receiver that closes after each message, or when idle, has not failed. Its close and this write crossed.
-        if (!reused || !down.by_peer() || exchange.heard()) {
+        if (!reused || !down.allows_redial(rules.needs_response, written) || exchange.heard()) {
           return exchange.unanswered(down.by_peer() ? "closed" : "", down.what());
         }
       }
     }
   }
 
-  /// A second ACK for the last message could not be told from this one's. A peer that dials may not come back soon.
+  /// An ACK for an earlier message with this id could not be told from this one's. A peer that dials may not come back soon.
   void avoid_repeated_id(const std::string& id) {
-    const bool repeated = std::exchange(last_id_, id) == id && !id.empty();
+    const bool repeated = (std::exchange(last_id_, id) == id || unconfirmed_.holds(id)) && !id.empty();
     if (repeated && settings_.awaits_ack && !settings_.endpoint.listens) {
       close_in_order();
+    } else if (repeated) {
+      unconfirmed_.forget_unless_due(id);
     }
   }
 
@@ -255,7 +258,7 @@ class MllpDestination final : public Destination {
   }
 
   void expect_follow_up(const Exchange& exchange, const std::string& commit) {
-    unconfirmed_.add({ack_in(commit).value_or(hl7::Ack()).control_id, key_, true});
+    unconfirmed_.add({ack_in(commit).value_or(hl7::Ack()).control_id, key_, true, exchange.follow_ups().on_success});
     follow_up_by_ = after(exchange.follow_ups().on_error ? settings_.refusal_timeout : Duration());
     follow_up_is_sure_ = exchange.follow_ups().on_success;
   }

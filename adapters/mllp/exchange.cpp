@@ -42,6 +42,7 @@ Exchange::Exchange(const Bytes& message, const ExchangeRules& rules) : rules_(ru
   control_id_ = hl7::control_id_of(header);
   const auto request = hl7::AckRequest::of(header);
   follow_ups_ = request.application;
+  rules_.needs_application_ack |= rules.wants_follow_up && request.commit.on_success && follow_ups_.on_success;
   asks_for_reply_ = rules.needs_response || request.commit.on_success || request.application.on_success;
   asks_for_refusal_ = request.commit.on_error || request.application.on_error;
   sends_ack_ = hl7::is_ack(header);

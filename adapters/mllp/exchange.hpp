@@ -16,6 +16,8 @@ struct ExchangeRules {
   bool accept_unframed = false;
   /// The message is a request, which needs an application's response whatever its header says.
   bool needs_response = false;
+  /// If the header asks for both CA and an application ACK, only that completes the delivery.
+  bool wants_follow_up = false;
 };
 
 /// What a frame says, if it is an ACK, of whatever message.

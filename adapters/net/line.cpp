@@ -76,7 +76,10 @@ void Line::fail_to_write(std::string_view cause, End end) {
 
 void Line::fail_to_read(const Error& error) {
   const bool closed = error == asio::error::eof;
-  const End end = closed && flushed() ? End::kClosedAfterReading : end_of(error);
+  End end = end_of(error);
+  if (closed) {
+    end = flushed() ? End::kClosedAfterReading : End::kClosedBeforeReading;
+  }
   if (!wire_.tls || !closed) {
     fail(describe_end(error), end);
   }

@@ -24,6 +24,8 @@ class LinkDown : public std::runtime_error {
     kClosed,
     /// The peer closed it in good order, having taken all that was written.
     kClosedAfterReading,
+    /// The peer had closed it before all that was written arrived.
+    kClosedBeforeReading,
   };
 
   LinkDown(const std::string& cause, End end, std::string unread)
@@ -31,6 +33,10 @@ class LinkDown : public std::runtime_error {
 
   End end() const { return end_; }
   bool by_peer() const { return end_ != End::kOther; }
+  /// Whether a message can go again on a new connection with no report. A request can only if it cannot have been read.
+  bool allows_redial(bool request, bool written) const {
+    return by_peer() && (!request || !written || end_ == End::kClosedBeforeReading);
+  }
   /// Whether the peer is known to have sent all that it meant to.
   bool in_order() const { return what() == kPeerClosed; }
   /// What the peer had said when a write failed. This is content.

@@ -81,7 +81,7 @@ class TcpDestination final : public Destination {
           return std::move(*report);
         }
         // A receiver that closes after each message, or when idle, has not failed. Its close and this write crossed.
-        if (!reused || !down.by_peer() || heard) {
+        if (!reused || !down.allows_redial(limit_.has_value(), written) || heard) {
           return {Report::Kind::kUnreachable, down.by_peer() ? "closed" : "", down.what()};
         }
       }

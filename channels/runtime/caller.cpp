@@ -86,12 +86,12 @@ Response Caller::send(Call& call, Message& request, Memory& memory) {
   Run run = Pipeline(channel_, origin, services_.store.epoch()).sending(destination_, outcome.part);
   const std::array sent{Outgoing{outcome.sent, {request, run}, key_of(origin, outcome), call.deadline}};
   const Report report = sender_.deliver(sent).front();
-  const bool delivered = judge(destination_.policy, report, 0, 0).next == Verdict::Next::kDelivered;
+  const bool delivered = report.kind != Report::Kind::kUnreachable && judge(destination_.policy, report, 0, 0).next == Verdict::Next::kDelivered;
   outcome.status = delivered ? Status::kDelivered : Status::kRejected;
   outcome.sent_unchanged = *outcome.sent == *origin.content;
   note_attempt(outcome, report, services_.clock());
   call.outcomes.push_back(std::move(outcome));
-  if (auto remembered = report.kind == Report::Kind::kUnreachable ? std::nullopt : sender_.pass_on(sent.front(), report)) {
+  if (auto remembered = sender_.pass_on(sent.front(), report)) {
     std::ranges::move(*remembered, std::back_inserter(call.state));
   }
   return delivered ? answer(sent.front(), report, memory) : negative(report, call.deadline);

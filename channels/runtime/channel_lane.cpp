@@ -29,8 +29,10 @@ bool ChannelLane::work() {
 
 void ChannelLane::process(const Job& job) {
   const Ticket& ticket = job.ticket;
-  if (is_request(*job.message)) {
-    record({.finished = {ticket}, .outcomes = {ending(ticket, Status::kRejected, "the sender of this request no longer waits")}});
+  if (awaits_answer(job)) {
+    const char* cause = ticket.message > stored_at_start_ ? "its sender no longer waited when its turn came"
+                                                          : "the engine ended meanwhile; it may have been sent and answered";
+    record({.finished = {ticket}, .outcomes = {ending(ticket, Status::kRejected, cause)}});
     return;
   }
   QueueMemory memory(services_.store, key().queue);

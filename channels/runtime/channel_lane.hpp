@@ -21,7 +21,7 @@ class ChannelLane : public Lane {
               std::vector<Route> routes, Waiters& waiters)
       : Lane(services, channel, channel.name, {queue, 0}, stored_through),
         routes_(std::move(routes)),
-        waiters_(waiters) {}
+        waiters_(waiters), stored_at_start_(stored_through) {}
 
  protected:
   struct Handover {
@@ -50,6 +50,7 @@ class ChannelLane : public Lane {
                Progress& progress);
 
   Waiters& waiters_;
+  Sequence stored_at_start_;
 };
 
 }  // namespace levity

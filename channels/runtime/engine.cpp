@@ -58,7 +58,7 @@ struct Engine::Parts {
       return true;
     }
     services.log.warn(
-        "stop_timeout has passed; a message whose reply is still awaited is sent again at the next start");
+        "stop_timeout has passed; a queued message whose reply is still awaited is sent again at the next start");
     abandon.request_stop();
     return crew.finish_within(kLastWait);
   }

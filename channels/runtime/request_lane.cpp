@@ -37,17 +37,18 @@ void RequestLane::start_callers(Crew& crew) {
 }
 
 bool RequestLane::work() {
-  if (conclude_first(pending_.size() >= kMostPending)) {
+  // The job comes first, so that it meets no request whose sender was told before the job arrived.
+  const Job* job = next_job();
+  if (conclude_one(pending_.size() >= kMostPending)) {
     return true;
   }
-  const Job* job = next_job();
   if (job == nullptr) {
     return false;
   }
   if (const auto deadline = requests_.begin(job->ticket.message)) {
     begin(*job, *deadline);
-  } else if (!is_request(*job->message) && conclude_first(true)) {
-    return true;  // It was queued before the channel had `reply:`, and its tickets must follow the others.
+  } else if (!awaits_answer(*job) && conclude_one(true)) {
+    return true;  // It is an ordinary message, and its tickets must follow the others.
   } else {
     process(*job);
   }
@@ -57,11 +58,17 @@ bool RequestLane::work() {
 }
 
 void RequestLane::finish() {
-  while (conclude_first(true)) {
-  }
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
+  const std::deque<Pending*> uncalled = std::exchange(uncalled_, {});
   finished_ = true;
   changed_.notify_all();
+  lock.unlock();
+  for (Pending* pending : uncalled) {
+    pending->call.response = refusal(kUnavailable, Fault("the engine is stopping"));
+    complete(*pending);
+  }
+  while (conclude_one(true)) {
+  }
 }
 
 void RequestLane::begin(const Job& job, Deadline deadline) {
@@ -111,12 +118,14 @@ void RequestLane::serve(Caller& caller) {
 }
 
 void RequestLane::complete(Pending& pending) {
-  const bool at_once = !has_other_destinations_ || pending.call.response.kind != kAnswered;
-  if (const Requests::Respond respond = at_once ? claim(pending.call) : nullptr) {
-    respond(pending.call.response);
-  }
+  Call& call = pending.call;
+  const bool leaves_traces = has_other_destinations_ || !pending.remembered.empty() || !call.state.empty();
+  pending.told = call.response.kind != kAnswered || !leaves_traces;
+  const Requests::Respond respond = pending.told ? claim(call) : nullptr;
   const std::lock_guard lock(mutex_);
-  pending.told = at_once;
+  if (respond) {
+    respond(call.response);
+  }
   pending.done = true;
   changed_.notify_all();
 }
@@ -129,18 +138,22 @@ Requests::Respond RequestLane::claim(Call& call) {
   return respond;
 }
 
-bool RequestLane::conclude_first(bool wait) {
-  if (pending_.empty()) {
-    return false;
-  }
+bool RequestLane::conclude_one(bool wait) {
+  const auto is_ready = [this](const Pending& pending) {
+    return pending.done && (pending.told || !has_other_destinations_ || &pending == &pending_.front());
+  };
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return !wait || pending_.front().done; });
-  if (!pending_.front().done) {
+  auto ready = pending_.end();
+  changed_.wait(lock, [&] {
+    ready = std::ranges::find_if(pending_, is_ready);
+    return ready != pending_.end() || pending_.empty() || !wait;
+  });
+  lock.unlock();
+  if (ready == pending_.end()) {
     return false;
   }
-  lock.unlock();
-  conclude(pending_.front());
-  pending_.pop_front();
+  conclude(*ready);
+  pending_.erase(ready);
   return true;
 }
 

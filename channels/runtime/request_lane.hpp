@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <deque>
+#include <list>
 #include <mutex>
 
 #include "channels/runtime/caller.hpp"
@@ -12,8 +13,8 @@
 namespace levity {
 
 /// The lane of a channel with `reply:`. It runs the channel's steps on each request, has callers get the answers, and
-/// concludes the requests in order. Only one whose sender gets a positive answer has tickets issued, and those are on
-/// disk before that answer leaves.
+/// concludes the requests. Only one whose sender gets a positive answer has tickets issued. Those are issued in order, and
+/// are on disk, with what steps have remembered, before that answer leaves.
 class RequestLane final : public ChannelLane {
  public:
   /// `answering` is the queue of the destination that answers, if one does.
@@ -26,8 +27,9 @@ class RequestLane final : public ChannelLane {
  private:
   struct Pending {
     Call call;
-    /// These two change under the mutex.
+    /// It has its response. This changes under the mutex.
     bool done = false;
+    /// Its sender has been given that.
     bool told = false;
     /// What the channel's steps have remembered, which later requests see.
     std::vector<StateEntry> remembered = {};
@@ -38,10 +40,10 @@ class RequestLane final : public ChannelLane {
   void begin(const Job& job, Deadline deadline);
   Response run_steps(Pending& pending);
   void serve(Caller& caller);
-  /// Tells the sender at once, unless it must wait for tickets.
+  /// Tells the sender at once, unless something must be on disk first.
   void complete(Pending& pending);
-  /// Concludes the first request if it is done, or once it is.
-  bool conclude_first(bool wait);
+  /// Concludes one request that is ready, if there is any. With `wait`, it returns false only if none is pending.
+  bool conclude_one(bool wait);
   void conclude(Pending& pending);
   /// Takes the sender off the list. If it has stopped waiting, the call's response becomes a timeout.
   Requests::Respond claim(Call& call);
@@ -56,7 +58,7 @@ class RequestLane final : public ChannelLane {
   std::mutex mutex_;
   std::condition_variable changed_;
   /// The lane's own, in order.
-  std::deque<Pending> pending_;
+  std::list<Pending> pending_;
   std::deque<Pending*> uncalled_;
   bool finished_ = false;
 };

@@ -14,6 +14,8 @@ bool is_request(const Received& message) {
   return std::ranges::find(message.meta, kRequestKey, &TextPairs::value_type::first) != message.meta.end();
 }
 
+bool awaits_answer(const Job& job) { return job.ticket.only == 0 && is_request(*job.message); }
+
 Response refusal(Response::Kind kind, Fault fault) { return {.kind = kind, .fault = std::move(fault)}; }
 
 /// Its timer and `respond` belong to the sources' thread.

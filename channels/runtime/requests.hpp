@@ -7,13 +7,13 @@
 #include <optional>
 #include <stop_token>
 
-#include "engine/source.hpp"
+#include "engine/store/records.hpp"
 
 namespace levity {
 
-/// A message with this name in its meta is a request. It is sent only while its sender waits, whatever the
-/// configuration says by then.
-constexpr const char* kRequestKey = "request";
+/// Whether a job in a channel's lane is a request that has had no answer; see kRequestKey. A retry for one destination
+/// is of a request that was answered.
+bool awaits_answer(const Job& job);
 bool is_request(const Received& message);
 
 /// A negative response.

@@ -64,6 +64,9 @@ Destination& Sender::destination() {
 
 std::vector<Report> Sender::deliver(std::span<const Outgoing> batch) {
   try {
+    if (definition_.response) {
+      services_.switchboard.require(definition_.response->channel);
+    }
     std::vector<Report> reports = destination().deliver(batch);
     if (reports.empty() || reports.size() > batch.size()) {
       throw std::logic_error("its reports do not fit the batch");
@@ -85,7 +88,8 @@ std::optional<std::vector<StateEntry>> Sender::pass_on(const Outgoing& sent, con
   do {
     try {
       QueueMemory memory(services_.store, key_.queue);
-      if (definition_.response) {
+      // What came while a message went unanswered is no response to it.
+      if (definition_.response && report.kind != Report::Kind::kUnreachable) {
         forward_response(*definition_.response, sent, report, memory);
       }
       return std::move(memory.added);
@@ -94,7 +98,7 @@ std::optional<std::vector<StateEntry>> Sender::pass_on(const Outgoing& sent, con
         log_.warn("waiting to pass a response on: " + waiting_for);
       }
     }
-  } while (pause_for(back_off.next(), services_.stopping));
+  } while (after({}) < sent.deadline.value_or(Deadline::max()) && pause_for(back_off.next(), services_.stopping));
   return std::nullopt;
 }
 

@@ -31,8 +31,8 @@ class Sender {
   /// What the destination throws becomes a report on the first message.
   std::vector<Report> deliver(std::span<const Outgoing> batch);
 
-  /// Passes the last response to a message on to the channel that `response:` names, and waits for that without limit.
-  /// Gives what its steps have remembered, or nothing if stopping came first.
+  /// Passes the last response to a message on to the channel that `response:` names, and waits for that.
+  /// Gives what its steps have remembered, or nothing if stopping or the message's deadline came first.
   std::optional<std::vector<StateEntry>> pass_on(const Outgoing& sent, const Report& report);
 
  private:

@@ -8,7 +8,6 @@
 #include <future>
 #include <iterator>
 
-#include "channels/runtime/requests.hpp"
 #include "engine/support/hash.hpp"
 
 namespace levity {
@@ -55,12 +54,15 @@ void Switchboard::check(const Configuration& configuration) {
   }
 }
 
-std::size_t Switchboard::forward(const std::string& queue, const std::string& channel, std::span<const Forwarded> messages) {
-  const auto found = lines_.find(channel);
-  if (found == lines_.end()) {
+void Switchboard::require(const std::string& channel) const {
+  if (!lines_.contains(channel)) {
     throw TryLater(fmt::format("the channel `{}` is not enabled", channel));
   }
-  const Line& line = found->second;
+}
+
+std::size_t Switchboard::forward(const std::string& queue, const std::string& channel, std::span<const Forwarded> messages) {
+  require(channel);
+  const Line& line = lines_.at(channel);
   const Format& format = *line.channel.format;
   const auto unsuited = std::ranges::find_if(messages, [&](const Forwarded& each) { return !suits(each, format); });
   if (unsuited == messages.begin()) {

@@ -20,6 +20,9 @@ class Switchboard {
   /// Throws Fault if a channel sends to one that is not there, as when only one file of a folder is run.
   static void check(const Configuration& configuration);
 
+  /// Throws TryLater unless the channel runs.
+  void require(const std::string& channel) const;
+
   /// DestinationContext::forward, for the queue of that name.
   std::size_t forward(const std::string& queue, const std::string& channel, std::span<const Forwarded> messages);
 

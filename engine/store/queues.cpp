@@ -19,8 +19,12 @@ constexpr std::size_t kMostListed = 256;
   "message, queue, sequence, input, inputs, output, outputs, status, config, attempts, refusals, first_tried, " \
   "last_tried, code, cause, detail"
 
-/// The tickets that a queue waits for: its own (?1), and those of its channel (?2) later than ?3 that it will get.
-#define LEVITY_WAITING "FROM ticket WHERE queue = ?1 OR (queue = ?2 AND sequence > ?3 AND only IN (0, ?1))"
+/// A ticket of a channel (?2) that its destination (?1) will get, if it is late enough. A request's is never that.
+#define LEVITY_BOUND_FOR_IT \
+  "queue = ?2 AND (only = ?1 OR (only = 0 AND (SELECT meta ->> 'request' FROM message WHERE id = message) IS NULL))"
+
+/// The tickets that a queue waits for: its own (?1), and those of its channel later than ?3 that it will get.
+#define LEVITY_WAITING "FROM ticket WHERE queue = ?1 OR (sequence > ?3 AND " LEVITY_BOUND_FOR_IT ")"
 
 /// A part that has no output of its own went out as the message came in.
 Bytes sent_for(Database& database, const Outcome& outcome, const Bytes& came_in) {
@@ -68,7 +72,7 @@ void claim_from_channel(Database& database, const Queue& queue) {
   const QueueId channel = channel_of(database, queue);
   database.run(
       "INSERT INTO ticket SELECT ?1, ?3 - 1, sequence, message, '', 0, 0 FROM ticket "
-      "WHERE queue = ?2 AND sequence > (SELECT since FROM queue WHERE id = ?1) AND only IN (0, ?1)",
+      "WHERE sequence > (SELECT since FROM queue WHERE id = ?1) AND " LEVITY_BOUND_FOR_IT,
       queue.id, channel, queue.first_lane);
   database.run("DELETE FROM ticket WHERE queue = ? AND only = ?", channel, queue.id);
 }

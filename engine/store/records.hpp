@@ -24,6 +24,10 @@ constexpr std::size_t kLargestContent = 900 * kMiB;
 /// The name in a message's meta of the message, in another channel, that it was made of.
 constexpr const char* kParentKey = "parent";
 
+/// A message with this name in its meta is a request. It is sent only while its sender waits, whatever the
+/// configuration says by then.
+constexpr const char* kRequestKey = "request";
+
 /// About how much memory a message holds. A short row's meta outweighs its content.
 inline std::size_t footprint(const Received& message) {
   std::size_t bytes =

@@ -190,6 +190,16 @@ def test_a_refusal_that_comes_long_after_silence_sets_its_message_aside(engine, 
         assert [row["message"] for row in engine.journey("set aside")] == [2]
 
 
+def test_a_late_refusal_is_not_taken_for_an_earlier_message_with_the_same_id(engine, start, receiver):
+    def refuse_the_corrected(content, peer):
+        peer.write(frame(ack(content, "CA")))
+        return ack(content, "AE") if b"corrected" in content else None
+    start(receiver(refuse_the_corrected).port, "refusal_timeout: 10ms")
+    sent = [("A", "NTE|1"), ("B", "NTE|1"), ("A", "NTE|corrected")]
+    engine.send(*(message(*each, rest="P|2.5.1|||AL|ER") for each in sent))
+    assert [row["message"] for row in engine.journey("set aside")] == [3]
+
+
 def test_a_late_refusal_that_a_rule_accepts_stays_delivered(engine, start, receiver):
     start(receiver(commit_and_refuse).port, policy="on_reply: [{code: AE, action: accept}]").send(message("B"))
     wait_until(lambda: engine.journey("delivered")[0]["code"] == "AE")

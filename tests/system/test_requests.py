@@ -1,4 +1,5 @@
 """Channels that answer requests over MLLP."""
+import socket
 import threading
 import time
 
@@ -198,6 +199,69 @@ def test_stopping_answers_the_request_in_hand_and_refuses_those_behind_it(engine
         engine.stop()
         assert [result(first.read()), result(second.read())] == [("AA", "Q1"), ("AR", "Q2")]
     assert ehr.ids() == ["Q1"]
+
+
+def test_what_another_destination_sets_aside_can_be_retried(engine, start, receiver):
+    codes = iter(["AE", "AA"])
+    ehr, sink = receiver(respond), receiver(lambda content, _: ack(content, next(codes)))
+    with start(ehr.port, others=audit(sink)[:-1] + ", tries: 1}").connect() as client:
+        client.send(query("Q1"))
+    engine.journey("set aside")
+    engine.stop()
+    levity("queue", "retry", "test/audit", "--data", engine.data)
+    engine.start()
+    assert (len(sink.wait_for(2)), ehr.ids()) == (2, ["Q1"])
+
+
+def test_a_request_that_a_crash_left_does_not_become_the_work_of_a_disabled_destination(engine, start, receiver):
+    mute, sink = receiver(lambda *_: None), receiver()
+    with start(mute.port, "timeout: 1m", others=audit(sink)).connect() as client:
+        client.write(frame(query("Q1")))
+        mute.wait_for(1)
+        engine.kill()
+    start(mute.port, others=audit(sink)[:-1] + ", enabled: false}")
+    assert "may have been sent" in engine.journey("rejected")[0]["cause"]
+    assert engine.query("SELECT * FROM ticket") == []
+
+
+def test_a_request_that_was_read_is_not_sent_again_when_the_receiver_closes(engine, start, receiver):
+    ehr = receiver(lambda content, peer: peer.socket.close() if b"|Q2|" in content else respond(content))
+    with start(ehr.port).connect() as client:
+        assert [result(client.send(query(each)))[0] for each in ("Q1", "Q2", "Q3")] == ["AA", "AR", "AA"]
+    assert ehr.ids() == ["Q1", "Q2", "Q3"]
+
+
+def test_a_receiver_may_close_after_each_response(engine, start, receiver):
+    def respond_and_close(content, peer):
+        peer.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_CORK, 1)
+        peer.write(frame(respond(content)))
+        peer.socket.close()
+    with start(receiver(respond_and_close).port).connect() as client:
+        assert {result(client.send(query(each)))[0] for each in range(20)} == {"AA"}
+
+
+def test_a_request_that_hangs_holds_up_no_others(engine, start, receiver):
+    codes = iter(["AR", "AA"])
+    ehr = receiver(lambda content, _: None if b"|Q0|" in content else ack(content, next(codes)))
+    start(ehr.port, "concurrency: 2, timeout: 1m", options="steps: [{dedupe: {key: '${MSH-10}'}}]")
+    with engine.connect() as slow, engine.connect() as client:
+        slow.write(frame(query("Q0")))
+        ehr.wait_for(1)
+        assert [result(client.send(query("Q1")))[0] for _ in range(3)] == ["AR", "AA", "AE"]
+        engine.journey("filtered")
+        ehr.close()
+
+
+def test_a_response_to_another_message_is_never_the_answer(engine, receiver):
+    ehr = receiver(lambda *_: respond(query("other")))
+    engine.channel(f"""
+        reply: {{from: ehr}}
+        destinations:
+          ehr:
+            mllp: {{connect: '127.0.0.1:{ehr.port}', ack_timeout: 200ms}}
+            on_reply: [{{code: timeout, action: accept}}]""")
+    with engine.start().connect() as client:
+        assert b"PID" not in client.send(query("Q1"))
 
 
 def test_a_paused_channel_refuses_requests(engine, start, receiver):

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from harness import levity
-from peers import ack, field, message, wait_until
+from peers import ack, field, frame, message, wait_until
 
 
 def inner(engine, name, rest):
@@ -95,6 +95,25 @@ def test_the_last_response_to_each_message_goes_through_steps_into_another_chann
     sink.wait_for(3)
     assert sink.ids() == ["A-AA-42", "B-AE-42", "C-AA-42"]
     assert ehr.ids() == list("ABBBC")
+
+
+def test_nothing_is_sent_while_its_response_could_go_nowhere(engine, receiver):
+    ehr = receiver()
+    engine.channel(to_port(ehr.port, "response: {channel: last}"))
+    inner(engine, "last", "enabled: false")
+    engine.start().send(message("A"))
+    assert "`last` is not enabled" in engine.journey("waiting")[0]["cause"]
+    assert not ehr.peers
+
+
+def test_the_response_is_the_application_ack_where_the_header_asks_for_one(engine, receiver):
+    def commit_first(content, peer):
+        peer.write(frame(ack(content, "CA")))
+        return ack(content)
+    engine.channel(to_port(receiver(commit_first).port, "response: {channel: last}"), "ack: original")
+    inner(engine, "last", "")
+    engine.start().send(message("A", rest="P|2.5.1|||AL|AL"))
+    assert engine.journey("filtered")[0]["came_in"] == ack(message("A"))
 
 
 def test_a_response_that_fails_its_steps_is_kept_and_its_message_stays_delivered(engine, receiver):
