@@ -82,10 +82,30 @@ def test_only_finished_regular_files_in_the_folder_are_read(engine, start, inbox
     assert engine.log.count("only regular files are read") == 1
 
 
-def test_a_file_waits_for_a_writer_that_has_stalled(engine, start, inbox):
-    kind = subprocess.check_output(["stat", "--file-system", "--format=%T", inbox], text=True)
+def skip_unless_writers_are_known(folder):
+    kind = subprocess.check_output(["stat", "--file-system", "--format=%T", folder], text=True)
     if not kind.startswith(("ext", "xfs", "btrfs", "tmpfs", "overlay")):
         pytest.skip("this file system does not tell of writers")
+
+
+def test_a_file_that_is_opened_after_its_reading_is_not_moved_from_under_the_writer(engine, start, inbox):
+    skip_unless_writers_are_known(inbox)
+    (inbox / "archive").touch()
+    drop(inbox / "a.hl7", message("A"))
+    start()
+    wait_until(lambda: "cannot be archived" in engine.log)
+    engine.stop()
+    (inbox / "archive").unlink()
+    with (inbox / "a.hl7").open("ab") as writer:
+        engine.start()
+        wait_until(lambda: "open for writing" in engine.log or (inbox / "archive/a.hl7").exists())
+        writer.write(message("B"))
+    wait_until((inbox / "archive/a.hl7").exists)
+    assert stored(engine) == [message("A"), message("B")]
+
+
+def test_a_file_waits_for_a_writer_that_has_stalled(engine, start, inbox):
+    skip_unless_writers_are_known(inbox)
     with (inbox / "a.hl7").open("wb", buffering=0) as writer:
         writer.write(message("A")[:30])
         start()
@@ -198,3 +218,60 @@ def test_two_channels_cannot_take_the_same_files(engine):
     engine.write("channels/a.yaml", "source: {file: {folder: in, glob: '*.hl7'}}")
     engine.write("channels/b.yaml", "source: {file: {folder: ./in/, glob: '*.HL7'}}")
     assert "in/*.hl7" in levity("check", engine.root, status=1).err
+
+
+def write_pair(engine, one, other):
+    for name, options in [("a", one), ("b", other)]:
+        engine.write(f"channels/{name}.yaml",
+                     f"source: {{file: {{every: 20ms, steady_for: 20ms, {options}}}}}\nformat: hl7")
+
+
+@pytest.mark.parametrize("one, other", [("folder: in", "folder: in, glob: '*.hl7'"),
+                                        ("folder: in, glob: 'adt-??.hl7'", "folder: in, glob: '*.HL7', after: leave"),
+                                        ("folder: in, recursive: true", "folder: in/lab")])
+def test_a_glob_that_covers_another_channels_is_refused(engine, one, other):
+    write_pair(engine, one, other)
+    assert "has files in common with" in levity("run", engine.root, "--data", engine.data, status=1).err
+
+
+@pytest.mark.parametrize("one, other, copies", [
+    ("folder: in, ignore: '*.hl7'", "folder: in, glob: '*.hl7'", 1),
+    ("folder: in, recursive: true", "folder: in/archive, after: delete", 2),
+    ("folder: in, after: leave", "folder: in, glob: '*.hl7', after: leave", 2)])
+def test_channels_may_share_a_folder_if_neither_takes_the_others_files_away(engine, inbox, one, other, copies):
+    write_pair(engine, one, other)
+    drop(inbox / "a.hl7", message("A"))
+    engine.start()
+    wait_until(lambda: count(engine) == copies)
+    assert stored(engine) == [message("A")] * copies
+
+
+def test_a_file_that_fits_two_channels_stays(engine, inbox):
+    write_pair(engine, "folder: in, glob: '*ADT*'", "folder: in, glob: '*ORU*'")
+    for name in ["ADT-ORU", "z-ADT", "z-ORU"]:
+        drop(inbox / name, message(name))
+    engine.start()
+    wait_until(lambda: names(inbox) == ["ADT-ORU", "archive/z-ADT", "archive/z-ORU"])
+    assert sorted(stored(engine)) == [message("z-ADT"), message("z-ORU")]
+    assert engine.log.count("fits another channel's glob too") == 2
+
+
+def test_a_marker_stays_until_the_last_channel_has_taken_its_file(engine, inbox):
+    write_pair(engine, "folder: in, glob: '*.adt', marker: .done", "folder: in, glob: '*.oru', marker: .done")
+    drop(inbox / "a.adt", message("A"))
+    (inbox / "a.oru").touch()  # An empty file waits longer.
+    (inbox / "a.done").touch()
+    engine.start()
+    wait_until(lambda: names(inbox) == ["archive/a.adt", "archive/a.oru"])
+
+
+def test_the_data_folder_is_not_read(engine):
+    engine.write("channels/test.yaml", f"source: {{file: {{folder: '{engine.data}', recursive: true}}}}\nformat: bytes")
+    engine.start()
+    wait_until(lambda: "data folder is passed over" in engine.log)
+    assert stored(engine) == []
+
+
+def test_the_channels_own_files_are_not_read(engine):
+    engine.write("channels/test.yaml", "source: {file: {folder: channels}}\nformat: text")
+    assert "the configuration's own files" in levity("check", engine.root, status=1).err

@@ -245,6 +245,11 @@ class Collector {
 
   void put_away(Watched& watched) {
     const Listed& file = watched.file;
+    // What a program that has opened it since the reading goes on to write would be lost.
+    if (const auto input = watched.note.empty() ? tray_->open(file) : nullptr;
+        input && waits_for_writer(watched, *input)) {
+      return;
+    }
     const bool gone = !watched.note.empty()               ? tray_->reject(file, watched.note, context().stopping)
                       : settings_.after == After::kDelete ? tray_->remove(file)
                                                           : tray_->archive(file, context().stopping);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <memory>
 #include <system_error>
@@ -55,6 +56,12 @@ unsigned type_of(int folder, const dirent& entry) {
   return entry.d_type;
 }
 
+/// Merely to open and close a store's database would drop the locks that this process has on it.
+bool is_data_folder(int folder) {
+  return std::ranges::all_of(std::array{"store.db", "journal-a"},
+                             [&](const char* name) { return ::faccessat(folder, name, F_OK, 0) == 0; });
+}
+
 class Walk {
  public:
   Walk(const SourceSettings& settings, FunctionRef<bool(const std::string&)> wanted, const std::stop_token& stop)
@@ -68,6 +75,10 @@ class Walk {
  private:
   void visit(const Directory& directory, const std::string& prefix, int depth) {
     const int folder = ::dirfd(directory.get());
+    if (is_data_folder(folder)) {
+      omit("an engine's data folder is passed over; give the files a folder of their own");
+      return;
+    }
     for (const dirent* entry = next_entry(directory); entry != nullptr && !stop_.stop_requested();
          entry = next_entry(directory)) {
       const std::string name = entry->d_name;
@@ -105,11 +116,8 @@ class Walk {
     }
   }
 
-  /// The default folders count whatever the settings, since they may hold files from before those were changed.
   bool holds_finished_files(const Directory& directory) const {
-    return is(directory, settings_.folder / SourceSettings::kArchive) ||
-           is(directory, settings_.folder / SourceSettings::kErrors) || is(directory, settings_.archive) ||
-           (settings_.errors && is(directory, *settings_.errors));
+    return std::ranges::any_of(settings_.finished_folders(), [&](const auto& path) { return is(directory, path); });
   }
 
   static bool is(const Directory& directory, const std::filesystem::path& path) {

@@ -19,7 +19,7 @@ struct Listing {
   std::vector<std::string> omissions;
 };
 
-/// See Tray::list. Hidden folders, the archive and the error folder are left out.
+/// See Tray::list. Hidden folders, the archive, the error folder and any data folder are left out.
 Listing list_folder(const SourceSettings& settings, FunctionRef<bool(const std::string&)> wanted,
                     const std::stop_token& stop);
 

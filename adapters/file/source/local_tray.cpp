@@ -13,6 +13,7 @@
 #include <climits>
 #include <csignal>
 #include <cstdio>
+#include <map>
 #include <set>
 #include <system_error>
 #include <utility>
@@ -96,8 +97,8 @@ fs::path draft_beside(const fs::path& target, const fs::path& source) {
 
 class LocalTray final : public Tray {
  public:
-  LocalTray(SourceSettings settings, Clock clock, Log log)
-      : settings_(std::move(settings)), clock_(std::move(clock)), log_(std::move(log)) {}
+  LocalTray(SourceSettings settings, Clock clock, Log log, Rivals rivals)
+      : settings_(std::move(settings)), clock_(std::move(clock)), log_(std::move(log)), rivals_(std::move(rivals)) {}
 
   std::vector<Listed> list(FunctionRef<bool(const std::string&)> wanted, const std::stop_token& stop) override {
     // A folder that goes later is more likely a share that is away, and is waited for.
@@ -108,6 +109,10 @@ class LocalTray final : public Tray {
     found_ = true;
     prepared_.clear();
     Listing listing = list_folder(settings_, wanted, stop);
+    rivals_files_.clear();
+    for (const Taker& rival : rivals_ ? rivals_() : std::vector<Taker>()) {
+      heed(*rival, listing, stop);
+    }
     for (const std::string& omission : listing.omissions) {
       if (std::ranges::count(omissions_, omission) == 0) {
         log_.warn(omission);
@@ -140,7 +145,7 @@ class LocalTray final : public Tray {
   }
 
   bool remove(const Listed& file) override {
-    if (!is_as_listed(file)) {
+    if (!is_as_listed(file) || is_needed_by_rival(file)) {
       return false;
     }
     check_call(::unlink(path_of(file).c_str()), "cannot delete");
@@ -159,6 +164,34 @@ class LocalTray final : public Tray {
  private:
   fs::path path_of(const Listed& file) const { return settings_.folder / file.name; }
   bool is_as_listed(const Listed& file) const { return stamp_of(AT_FDCWD, path_of(file).c_str()) == file.stamp; }
+
+  void heed(const SourceSettings& rival, Listing& listing, const std::stop_token& stop) {
+    const auto contested = [&](const Listed& file) {
+      return !settings_.is_marker(file.name) && rival.takes_path(path_of(file));
+    };
+    if (std::erase_if(listing.files, contested) > 0) {
+      listing.omissions.emplace_back("a file whose name fits another channel's glob too is passed over");
+    }
+    if (settings_.marker.empty() || rival.marker != settings_.marker) {
+      return;
+    }
+    const auto wanted = [&](const std::string& name) { return rival.takes(name); };
+    for (const Listed& file : list_folder(settings_, wanted, stop).files) {
+      if (rival.takes_path(path_of(file))) {
+        rivals_files_.emplace(file.name, file.name);
+        rivals_files_.emplace(fs::path(file.name).replace_extension(), file.name);
+      }
+    }
+  }
+
+  /// `a.done` serves `a.csv` and `a.pdf`. Each source asks after its own file has gone, so the last one removes it.
+  bool is_needed_by_rival(const Listed& file) const {
+    if (!settings_.is_marker(file.name)) {
+      return false;
+    }
+    const auto [first, last] = rivals_files_.equal_range(settings_.base_of_marker(file.name));
+    return std::any_of(first, last, [this](const auto& entry) { return is_taken(settings_.folder / entry.second); });
+  }
 
   /// Whoever may put files into the source's folder must not be able to send them elsewhere by a link.
   void prepare(const fs::path& top, const fs::path& folder) {
@@ -252,6 +285,9 @@ class LocalTray final : public Tray {
   SourceSettings settings_;
   Clock clock_;
   Log log_;
+  Rivals rivals_;
+  /// The names of files that rivals take by our kind of marker, by what such a marker has before its ending.
+  std::multimap<std::string, std::string> rivals_files_;
   bool found_ = false;
   std::vector<std::string> omissions_;
   std::set<fs::path> prepared_;
@@ -262,8 +298,8 @@ class LocalTray final : public Tray {
 
 }  // namespace
 
-std::unique_ptr<Tray> local_tray(SourceSettings settings, Clock clock, Log log) {
-  return std::make_unique<LocalTray>(std::move(settings), std::move(clock), std::move(log));
+std::unique_ptr<Tray> local_tray(SourceSettings settings, Clock clock, Log log, Rivals rivals) {
+  return std::make_unique<LocalTray>(std::move(settings), std::move(clock), std::move(log), std::move(rivals));
 }
 
 }  // namespace levity::file

@@ -23,7 +23,7 @@ Markers::Markers(const SourceSettings& settings, std::vector<Listed>& listing) :
   }
   for (const Listed& file : listing) {
     if (settings.is_marker(file.name)) {
-      markers_[file.name.substr(0, file.name.size() - settings.marker.size())] = {file};
+      markers_[settings.base_of_marker(file.name)] = {file};
     }
   }
   std::erase_if(listing, [&](const Listed& file) { return settings.is_marker(file.name); });

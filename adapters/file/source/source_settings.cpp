@@ -54,6 +54,12 @@ void check_names(const SourceSettings& settings, const Options& options) {
   }
 }
 
+bool takes_configuration(const SourceSettings& settings, const fs::path& root) {
+  constexpr std::array kSamples{"levity.yaml", "channels/a.yaml", "steps/a.yaml", "environments/a.yaml"};
+  return (settings.recursive && lies_in(root, settings.folder)) ||
+         std::ranges::any_of(kSamples, [&](const char* sample) { return settings.takes_path(root / sample); });
+}
+
 void check_folders(const SourceSettings& settings, const Options& options) {
   if (options.get<std::string>("folder").find('*') != std::string::npos) {
     throw OptionFault("folder", "a folder takes no `*`", "put the pattern of names in `glob`");
@@ -65,8 +71,7 @@ void check_folders(const SourceSettings& settings, const Options& options) {
     throw OptionFault(settings.archive == settings.folder ? "archive" : "errors",
                       "files that are moved there would be read again", "choose another folder than `folder`");
   }
-  const fs::path root = whole(options.root.empty() ? "." : options.root);
-  if (settings.recursive ? lies_in(root, settings.folder) : root == settings.folder && settings.takes("levity.yaml")) {
+  if (takes_configuration(settings, whole(options.root.empty() ? "." : options.root))) {
     throw OptionFault("folder", "this would take the configuration's own files",
                       "give the files a folder of their own");
   }
@@ -131,6 +136,23 @@ bool SourceSettings::takes(const std::string& name) const {
 
 bool SourceSettings::is_marker(const std::string& name) const {
   return !marker.empty() && ascii_lower(name).ends_with(marker);
+}
+
+bool SourceSettings::takes_path(const fs::path& file) const {
+  const fs::path parent = file.parent_path();
+  if (!(recursive ? lies_in(parent, folder) : parent == folder)) {
+    return false;
+  }
+  for (fs::path part = parent; part != folder; part = part.parent_path()) {
+    if (part.filename().native().starts_with('.') || std::ranges::count(finished_folders(), part) > 0) {
+      return false;
+    }
+  }
+  return takes(file.filename());
+}
+
+std::vector<fs::path> SourceSettings::finished_folders() const {
+  return {folder / kArchive, folder / kErrors, archive, errors.value_or(archive)};
 }
 
 bool lies_in(const fs::path& path, const fs::path& folder) {

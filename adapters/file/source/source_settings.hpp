@@ -25,6 +25,13 @@ struct SourceSettings {
   /// These take a file's own name.
   bool takes(const std::string& name) const;
   bool is_marker(const std::string& name) const;
+  std::string base_of_marker(const std::string& name) const { return name.substr(0, name.size() - marker.size()); }
+  /// The same as `takes`, for an absolute path and by its spelling.
+  bool takes_path(const std::filesystem::path& file) const;
+
+  /// Where files lie that are done with. The default folders count whatever the settings, since they may hold files
+  /// from before those were changed.
+  std::vector<std::filesystem::path> finished_folders() const;
 
   /// Folders are absolute and have no final slash.
   std::filesystem::path folder;
