@@ -6,4 +6,4 @@ levity_module(postgresql database/postgresql ${SOCI_LIBRARY} ${SOCI_POSTGRESQL_L
 levity_module(mariadb database/mariadb ${MARIADB_LIBRARY})
 target_include_directories(levity-mariadb SYSTEM PRIVATE ${MARIADB_INCLUDE_DIR})
 levity_module(odbc database/odbc ODBC::ODBC)
-levity_module(curl curl CURL::libcurl OpenSSL::Crypto)
+levity_module(curl curl CURL::libcurl OpenSSL::Crypto ZLIB::ZLIB)

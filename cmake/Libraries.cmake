@@ -17,6 +17,7 @@ find_library(XXHASH_LIBRARY xxhash REQUIRED)
 
 find_package(ODBC REQUIRED)
 find_package(PostgreSQL 14 REQUIRED)
+find_package(ZLIB REQUIRED)
 find_library(MARIADB_LIBRARY mariadb REQUIRED)
 find_path(MARIADB_INCLUDE_DIR mariadb_version.h PATH_SUFFIXES mariadb REQUIRED)
 find_library(SOCI_LIBRARY soci_core REQUIRED)

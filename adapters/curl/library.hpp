@@ -32,7 +32,7 @@ struct Url {
 /// How a session reaches its servers.
 struct Route {
   net::TlsSettings tls = {};
-  /// Empty for none. The environment has no say.
+  /// Empty for none. The environment has no say. One that is https is verified by the system's CAs, and not by `tls`.
   std::string proxy = {};
   Duration connect_timeout = {};
 };
@@ -70,6 +70,8 @@ struct Request {
   /// They hold no control characters.
   TextPairs headers = {};
   Bytes body = {};
+  /// It is not sent again when a connection ends, since the server may have acted on it.
+  bool once = false;
 };
 
 /// The start of a final response.
@@ -101,7 +103,7 @@ class HttpSession {
   virtual ~HttpSession() = default;
 
   /// One request, with no redirect followed. If a connection that was kept turns out to be closed, it is sent again on
-  /// a new one. Throws Failure.
+  /// a new one, unless it is to go `once`. Throws Failure.
   virtual void perform(const Request& request, const Patience& patience, Listener& listener) = 0;
 };
 

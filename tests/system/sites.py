@@ -1,4 +1,4 @@
-"""HTTP servers and a proxy on loopback. Run as a program, it is a server that can be killed: see `Process`."""
+"""HTTP servers and proxies on loopback. Run as a program, it is a server that can be killed: see `Process`."""
 import contextlib
 import json
 import select
@@ -112,17 +112,44 @@ def in_turn(*answers):
     return answer
 
 
+def relay(near, site):
+    """Passes bytes both ways until either side closes."""
+    with socket.create_connection(("127.0.0.1", site.port)) as far:
+        while ready := select.select([near, far], [], [], PATIENCE)[0]:
+            if not (data := ready[0].recv(1 << 16)):
+                return
+            (far if ready[0] is near else near).sendall(data)
+
+
 def tunnel_to(site):
     """A proxy's answer to CONNECT. It leads to that site, whatever is asked."""
     def answer(request):
-        with socket.create_connection(("127.0.0.1", site.port)) as far:
-            request.handler.start(200, {})
-            near = request.handler.connection
-            while ready := select.select([near, far], [], [], PATIENCE)[0]:
-                if not (data := ready[0].recv(1 << 16)):
-                    return
-                (far if ready[0] is near else near).sendall(data)
+        request.handler.start(200, {})
+        relay(request.handler.connection, site)
     return answer
+
+
+class Socks(Site):
+    """A SOCKS5 proxy that leads to `site`, whatever is asked. It keeps the addresses that are asked for."""
+
+    def __init__(self, site, login):
+        super().__init__()
+        self.site, self.login = site, login
+
+    def finish_request(self, near, _):
+        def read(count):
+            return near.recv(count, socket.MSG_WAITALL)
+
+        with contextlib.suppress(OSError, IndexError):
+            read(read(2)[1])
+            near.sendall(b"\5\2")  # A user and password are wanted (RFC 1929).
+            known = (read(read(2)[1]), read(read(1)[0])) == self.login
+            near.sendall(b"\1\0" if known else b"\1\1")
+            by_name = read(4)[3] == 3
+            self.requests.append(read(read(1)[0]).decode() if by_name else socket.inet_ntoa(read(4)))
+            read(2)
+            near.sendall(b"\5\0\0\1" + bytes(6))
+            relay(near, self.site)
 
 
 class Process:

@@ -1,5 +1,6 @@
 """How the HTTP client gets in: credentials, tokens, proxies and TLS."""
 import base64
+import contextlib
 import itertools
 import re
 from urllib.parse import parse_qsl
@@ -8,7 +9,7 @@ import pytest
 
 from certificates import Authority
 from peers import message, wait_until
-from sites import in_turn, tunnel_to
+from sites import Socks, in_turn, tunnel_to
 from test_http_destination import start
 
 
@@ -124,6 +125,37 @@ def test_https_goes_through_a_tunnel_and_the_proxys_refusal_holds(engine, site, 
     assert {(request.method, request.headers["Authorization"]) for request in proxy.requests} == {("CONNECT", None)}
 
 
+@pytest.mark.parametrize("scheme, host", [("socks5", "127.0.0.1"), ("socks5h", "localhost")])
+def test_a_socks_proxy_carries_requests_once_it_knows_the_user(engine, site, authority, scheme, host):
+    server = site(tls=authority.server(authority.issue("portal")))
+    with contextlib.closing(Socks(server, login=None)) as proxy:
+        start(engine, f"https://{host}:{server.port}",
+              f"proxy: '{scheme}://me:p%40ss@127.0.0.1:{proxy.port}', tls: {{ca: {authority.file}}}").send(message("1"))
+        wait_until(lambda: "the proxy wants another user or password" in engine.log)
+
+        proxy.login = b"me", b"p@ss"
+
+        engine.journey("delivered")
+        assert (proxy.requests, server.requests[0].body) == ([host], message("1"))
+
+
+def test_the_tls_block_is_for_the_server_and_not_for_a_proxy_with_tls(engine, site, authority, tmp_path):
+    system = Authority(tmp_path / "system", "system")
+    server = site(tls=authority.server(authority.issue("portal"), mutual=True))
+    proxies = {"trusted": system, "private": authority}
+    urls = {name: site(tunnel_to(server), tls=ca.server(ca.issue("proxy"))).url for name, ca in proxies.items()}
+    tls = f"tls: {{ca: {authority.file}, subjects: portal, {authority.issue('lab').yaml}}}"
+    engine.channel("destinations:\n" + "".join(
+        f"  {name}: {{http: {{url: '{server.url}/{name}', proxy: '{url}', {tls}}}}}\n" for name, url in urls.items()))
+    server.answer = in_turn((200, b"", {"Connection": "close"}))
+
+    engine.start(env={"SSL_CERT_FILE": str(system.file)}).send(message("1"), message("2"))
+
+    engine.journey("delivered", 2)
+    wait_until(lambda: "private: waiting: message 1: the proxy's certificate" in engine.log)
+    assert [request.target for request in server.requests] == ["/trusted"] * 2
+
+
 @pytest.mark.parametrize("tls, issued, cause", [
     ("", {}, "TLS: .*CA"),
     ("tls: {{ca: {ca}}}", {"names": ["other.example"]}, "TLS: .*name"),
@@ -161,6 +193,19 @@ def test_the_servers_name_can_be_overridden_and_is_sent(engine, site, authority)
 
     engine.journey("delivered")
     assert names == ["localhost"]
+
+
+def test_a_link_to_the_overriding_name_leads_to_the_configured_host(engine, site, authority):
+    server = site(tls=authority.server(authority.issue("portal", names=["localhost"])))
+    itself = f"https://localhost:{server.port}"
+    server.answer = in_turn((302, b"", {"Location": itself + "/moved"}), (200, [], {"Link": f"<{itself}/2>; rel=next"}),
+                            (200, []))
+    tls = f"tls: {{ca: {authority.file}, server_name: localhost}}"
+    engine.write("channels/test.yaml", f"source: {{http_poll: {{url: '{server.url}', every: 20ms, {tls}}}}}")
+
+    engine.start()
+
+    assert [request.target for request in server.wait_for(3)[:3]] == ["/", "/moved", "/2"]
 
 
 def test_a_renewed_certificate_is_shown_without_a_restart(engine, site, authority):

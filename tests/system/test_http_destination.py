@@ -271,6 +271,19 @@ def test_a_request_is_answered_from_the_response_and_never_sent_late(engine, sit
     assert [request.target for request in server.requests] == ["/1", "/2", "/3"]
 
 
+def test_a_request_is_not_sent_again_when_its_kept_connection_ends(engine, site):
+    answer = 200, message("A", "MSA|AA|1"), {"Content-Type": "application/hl7-v2"}
+    server = site(in_turn(answer, None, answer))
+    engine.channel(f"reply: {{from: out}}\ndestinations: {{out: {{http: '{server.url}/${{MSH-10}}'}}}}")
+
+    with engine.start().connect() as client:
+        answers = [client.send(message(n)) for n in "123"]
+
+    assert [request.target for request in server.requests] == ["/1", "/2", "/3"]
+    assert [field(answer, "MSA", 1) for answer in answers] == ["AA", "AR", "AA"]
+    assert b"the connection ended before the response did" in answers[1]
+
+
 def test_a_server_that_is_down_is_named_as_the_cause(engine):
     start(engine, f"http://127.0.0.1:{unused_port()}").send(message("1"))
 

@@ -1,4 +1,5 @@
 """The sources that call an HTTP server: `http_poll` and `http_stream`."""
+import gzip
 import json
 
 import pytest
@@ -78,6 +79,29 @@ def test_a_body_that_is_cut_short_gives_no_fragment_and_no_row_twice(engine, sit
 
     assert [row["content"] for row in stored(engine, 5000)] == [b"n,text\n%d,complete\n" % n for n in range(5000)]
     assert "the connection ended before the response did" in engine.log
+
+
+def test_gzip_is_unpacked_and_gives_no_fragment_if_it_is_not_whole(engine, site):
+    rows = [b"%d%s\n" % (n, b"0" * 500) for n in range(500)]
+    packed = gzip.compress(b"n\n" + b"".join(rows[:400])) + gzip.compress(b"".join(rows[400:]))
+    bodies = [(packed[:500], "gzip"), (b"n\nplain\n", "gzip"), (packed, "br"), (packed, "gzip")]
+    server = site(in_turn(*((200, body, {"Content-Encoding": encoding}) for body, encoding in bodies), hang))
+
+    start(engine, "http_poll", server.url, rest="format: csv")
+
+    assert [row["content"] for row in stored(engine, len(rows))] == [b"n\n" + row for row in rows]
+    assert "gzip is cut short" in engine.log and server.requests[0].headers["Accept-Encoding"] == "gzip"
+
+
+def test_a_web_page_that_starts_with_blank_lines_gives_no_rows(engine, site):
+    def sign_in(request):
+        request.begin({"Content-Type": "text/html"})
+        for part in (b"\r\n", b"<html>\n<p>Sign in</p>\n", b""):
+            request.chunk(part)
+
+    start(engine, "http_poll", site(in_turn(sign_in, (200, b"n\n1\n"), hang)).url, rest="format: csv")
+
+    assert [row["content"] for row in stored(engine, 1)] == [b"n\n1\n"]
 
 
 def test_a_last_row_with_no_end_is_fetched_again_if_the_response_has_no_length(engine, site):

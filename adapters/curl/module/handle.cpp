@@ -41,6 +41,26 @@ std::string tls_reason(const char* account) {
   return reason.extract(account, 1).value_or("");
 }
 
+const char* socks_trouble(long code) {
+  switch (code) {
+    case CURLPX_NO_AUTH:
+    case CURLPX_USER_REJECTED:
+      return "the proxy wants another user or password";
+    case CURLPX_REPLY_NOT_ALLOWED:
+      return "the proxy's rules do not allow the connection";
+    case CURLPX_REPLY_CONNECTION_REFUSED:
+    case CURLPX_REPLY_GENERAL_SERVER_FAILURE:
+    case CURLPX_REPLY_HOST_UNREACHABLE:
+    case CURLPX_REPLY_NETWORK_UNREACHABLE:
+    case CURLPX_REPLY_TTL_EXPIRED:
+      return "the proxy cannot reach the server";
+    case CURLPX_RESOLVE_HOST:
+      return "the server's name is not known here; with socks5h the proxy looks it up";
+    default:
+      return "the SOCKS5 handshake with the proxy failed";
+  }
+}
+
 }  // namespace
 
 void append(List& list, const std::string& line) {
@@ -77,14 +97,12 @@ Handle::Handle(Route route, const char* protocols)
   set(CURLOPT_TCP_KEEPALIVE, 1);
   set(CURLOPT_ERRORBUFFER, error_.data());
   set(CURLOPT_CONNECTTIMEOUT_MS, long{route_.connect_timeout.count()});
-  // Empty texts override the environment's variables.
-  set(CURLOPT_PROXY, route_.proxy.c_str());
-  set(CURLOPT_NOPROXY, "");
   set(CURLOPT_PREREQDATA, this);
   set(
       CURLOPT_PREREQFUNCTION, +[](void* self, char*, char*, int, int) {
-        static_cast<Handle*>(self)->connected_ = true;
-        return CURL_PREREQFUNC_OK;
+        Handle& handle = *static_cast<Handle*>(self);
+        const bool again = std::exchange(handle.connected_, true);
+        return again && handle.once_ ? CURL_PREREQFUNC_ABORT : CURL_PREREQFUNC_OK;
       });
   set(CURLOPT_CLOSESOCKETDATA, this);
   set(
@@ -95,6 +113,7 @@ Handle::Handle(Route route, const char* protocols)
         }
         return close(socket);
       });
+  set_proxy();
   set_tls();
 }
 
@@ -103,6 +122,24 @@ void Handle::require(CURLcode code) {
     throw Failure(Failure::Kind::kUnsent, fmt::format("libcurl refuses a setting: {}", curl_easy_strerror(code)));
   }
 }
+
+void Handle::set_proxy() {
+  // Empty texts override the environment's variables.
+  set(CURLOPT_PROXY, route_.proxy.c_str());
+  set(CURLOPT_NOPROXY, "");
+  set(CURLOPT_PROXY_CAINFO, system_cas());
+  set(CURLOPT_PROXY_CAPATH, nullptr);
+  set(CURLOPT_PROXY_SSLVERSION, long{CURL_SSLVERSION_TLSv1_2});
+  set(CURLOPT_SOCKOPTDATA, this);
+  set(
+      CURLOPT_SOCKOPTFUNCTION, +[](void* self, curl_socket_t, curlsocktype) {
+        static_cast<Handle*>(self)->handshakes_ = 0;
+        return CURL_SOCKOPT_OK;
+      });
+}
+
+/// libcurl does not say whom a handshake is with, but the first on a socket is with the nearest peer.
+bool Handle::is_at_tls_proxy() const { return handshakes_ == 1 && ascii_lower(route_.proxy).starts_with("https:"); }
 
 void Handle::set_tls() {
   const net::TlsSettings& tls = route_.tls;
@@ -115,6 +152,10 @@ void Handle::set_tls() {
   set(
       CURLOPT_SSL_CTX_FUNCTION, +[](CURL*, void* context, void* self) {
         Handle& handle = *static_cast<Handle*>(self);
+        ++handle.handshakes_;
+        if (handle.is_at_tls_proxy()) {
+          return CURLE_OK;
+        }
         const bool ready = handle.guarded([&] {
           try {
             net::configure_tls(static_cast<ssl_ctx_st*>(context), handle.route_.tls);
@@ -216,11 +257,27 @@ long Handle::info(CURLINFO name) const {
   return value;
 }
 
-Failure Handle::failure_for(CURLcode code) const {
-  using enum Failure::Kind;
+std::optional<std::string> Handle::trouble_with_proxy(CURLcode code) const {
   constexpr long kFirstRefusal = 300;
   if (const long status = info(CURLINFO_HTTP_CONNECTCODE); status >= kFirstRefusal) {
-    return {kUnsent, fmt::format("the proxy answered {}", status)};
+    return fmt::format("the proxy answered {}", status);
+  }
+  if (code == CURLE_PROXY) {
+    return socks_trouble(info(CURLINFO_PROXY_ERROR));
+  }
+  if (code == CURLE_PEER_FAILED_VERIFICATION && is_at_tls_proxy()) {
+    return "the proxy's certificate has expired, is for another name, or is not from a CA that the system trusts";
+  }
+  if (code == CURLE_SSL_CONNECT_ERROR && is_at_tls_proxy()) {
+    return "the TLS handshake with the proxy failed; for one without TLS, write http://";
+  }
+  return std::nullopt;
+}
+
+Failure Handle::failure_for(CURLcode code) const {
+  using enum Failure::Kind;
+  if (const auto trouble = trouble_with_proxy(code)) {
+    return {kUnsent, *trouble};
   }
   if (code == CURLE_PEER_FAILED_VERIFICATION) {
     // Where the chain is good, libcurl has gone on to check the name, and has left the result as "not yet known".
@@ -237,6 +294,7 @@ Failure Handle::failure_for(CURLcode code) const {
                                    std::generic_category().message(static_cast<int>(info(CURLINFO_OS_ERRNO))))};
     case CURLE_OPERATION_TIMEDOUT:
       return {kUnsent, "no connection was made within connect_timeout"};
+    case CURLE_ABORTED_BY_CALLBACK:  // See send_once.
     case CURLE_GOT_NOTHING:
     case CURLE_PARTIAL_FILE:
     case CURLE_RECV_ERROR:

@@ -33,6 +33,8 @@ class Handle {
   void set(CURLoption option, auto value) { require(curl_easy_setopt(easy_.get(), option, value)); }
   void set(CURLoption option, int value) { set(option, long{value}); }
   void aim(const Url& url);
+  /// Otherwise libcurl starts over when a kept connection ends with no response, though the server may have read all.
+  void send_once(bool once) { once_ = once; }
 
   /// Runs the transfer, and calls `lull` before each wait. Throws Failure, or what `guarded` caught.
   void run(const Patience& patience, FunctionRef<void()> lull);
@@ -44,15 +46,21 @@ class Handle {
 
  private:
   static void require(CURLcode code);
+  void set_proxy();
   void set_tls();
+  bool is_at_tls_proxy() const;
   CURLcode drive(const Patience& patience, FunctionRef<void()> lull);
   Failure failure_for(CURLcode code) const;
+  std::optional<std::string> trouble_with_proxy(CURLcode code) const;
   long info(CURLINFO name) const;
 
   Route route_;
   List detour_;
   std::array<char, CURL_ERROR_SIZE> error_{};
   std::exception_ptr thrown_;
+  /// How many have begun on the newest socket.
+  int handshakes_ = 0;
+  bool once_ = false;
   bool connected_ = false;
   bool heard_ = false;
   bool declined_ = false;

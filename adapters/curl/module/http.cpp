@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "adapters/curl/module/handle.hpp"
+#include "adapters/curl/module/inflater.hpp"
 #include "engine/support/text.hpp"
 
 namespace levity::curl {
@@ -57,6 +58,7 @@ class Session final : public HttpSession {
     handle_.set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
     handle_.set(CURLOPT_USERAGENT, "Levity");
     handle_.set(CURLOPT_ACCEPT_ENCODING, "gzip");
+    handle_.set(CURLOPT_HTTP_CONTENT_DECODING, 0);
     handle_.set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1);
     handle_.set(CURLOPT_HEADERDATA, this);
     handle_.set(CURLOPT_HEADERFUNCTION, &receive<&Session::take_line>);
@@ -68,12 +70,17 @@ class Session final : public HttpSession {
     request_ = &request;
     listener_ = &listener;
     reader_.emplace();
+    inflater_.reset();
     handle_.aim(request.url);
+    handle_.send_once(request.once);
     set_method(request);
     set_headers(request.headers);
     handle_.run(patience, [&] { listener.lull(); });
     if (reader_) {
       throw Failure(Failure::Kind::kClosed, "the connection ended before the response did");
+    }
+    if (inflater_ && inflater_->is_midway()) {
+      throw Failure(Failure::Kind::kClosed, "the response's gzip is cut short");
     }
   }
 
@@ -90,13 +97,21 @@ class Session final : public HttpSession {
     }
     const Head head = reader_->head(request_->url);
     reader_.reset();
+    encoding_ = ascii_lower(head.header("content-encoding"));
     handle_.heard();
     return listener_->head(head);
   }
 
   bool take_body(std::string_view bytes) {
     handle_.heard();
-    return !reader_ && listener_->body(bytes);
+    if (reader_ || encoding_.empty() || encoding_ == "identity") {
+      return !reader_ && listener_->body(bytes);
+    }
+    if (encoding_ != "gzip" && encoding_ != "x-gzip") {
+      throw Failure(Failure::Kind::kClosed, "the response has another Content-Encoding than gzip");
+    }
+    Inflater& inflater = inflater_ ? *inflater_ : inflater_.emplace();
+    return inflater.feed(bytes, [&](std::string_view plain) { return listener_->body(plain); });
   }
 
   void set_method(const Request& request) {
@@ -126,6 +141,8 @@ class Session final : public HttpSession {
   Listener* listener_ = nullptr;
   /// Until the head is whole. Later lines are trailers.
   std::optional<HeadReader> reader_;
+  std::string encoding_;
+  std::optional<Inflater> inflater_;
 };
 
 }  // namespace

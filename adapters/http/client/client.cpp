@@ -4,8 +4,8 @@
 #include <array>
 #include <utility>
 
-#include "adapters/http/client/target.hpp"
 #include "engine/support/function_ref.hpp"
+#include "engine/support/text.hpp"
 
 namespace levity::http::client {
 namespace {
@@ -102,7 +102,7 @@ std::optional<curl::Url> Client::redirect(const curl::Request& request, const cu
   if (!settings_.follows_redirects || !fits || location.empty()) {
     return std::nullopt;
   }
-  auto next = curl::library().locate(tidy_url(location), request.url.text);
+  auto next = settings_.follow(location, request.url);
   const bool as_safe = next && (next->scheme == "https" || next->scheme == request.url.scheme);
   return as_safe && (settings_.to_other_hosts || same_host(request.url, *next)) ? next : std::nullopt;
 }

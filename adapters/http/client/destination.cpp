@@ -89,6 +89,7 @@ class HttpDestination final : public Destination {
 
   curl::Request request_for(const Outgoing& outgoing) const {
     curl::Request request = settings_.common.request(settings_.method, outgoing.context);
+    request.once = outgoing.deadline.has_value();
     if (settings_.sends_body()) {
       request.body = outgoing.content;
       offer_header(request, "Content-Type", content_type(outgoing));

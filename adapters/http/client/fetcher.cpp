@@ -92,10 +92,11 @@ bool BodyListener::head(const curl::Head& head) {
 }
 
 bool BodyListener::body(std::string_view bytes) {
-  if (!has_body_ && is_web_page(start_, bytes, *feed_.context().format)) {
+  if (!has_text_ && is_web_page(start_, bytes, *feed_.context().format)) {
     throw Denial("the server answered with a web page", start_, feed_.context().clock());
   }
   has_body_ = has_body_ || !bytes.empty();
+  has_text_ = has_text_ || !trim(bytes).empty();
   take(bytes);
   return true;
 }

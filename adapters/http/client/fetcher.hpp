@@ -65,6 +65,7 @@ class BodyListener : public curl::Listener {
   curl::Head start_;
   Deadline answered_;
   bool has_body_ = false;
+  bool has_text_ = false;
 };
 
 /// Asks on a source's thread.

@@ -143,7 +143,7 @@ class Poller {
     if (link.empty()) {
       return "";
     }
-    const auto url = curl::library().locate(tidy_url(link), head.url.text);
+    const auto url = settings_.common.follow(link, head.url);
     if (!url || !same_host(home, *url)) {
       fetcher_.give_up("the link to the next page does not lead to the configured scheme, host and port");
     }

@@ -23,7 +23,7 @@ OptionSpec auth_spec() {
                       Tokens::spec()}};
 }
 
-void set_auth(Settings& settings, const Options& auth, const std::string& origin) {
+void set_auth(Settings& settings, const Options& auth) {
   if (names_header(settings.headers, "Authorization")) {
     throw OptionFault("auth", "`headers` has an Authorization too", "leave one of them out");
   }
@@ -32,7 +32,8 @@ void set_auth(Settings& settings, const Options& auth, const std::string& origin
     throw OptionFault("auth", "`user` and `password` go together");
   }
   if (kind == "oauth2") {
-    settings.tokens = std::make_shared<Tokens>(Tokens::settings_from(auth.get<Options>(kind), settings.route, origin));
+    settings.tokens =
+        std::make_shared<Tokens>(Tokens::settings_from(auth.get<Options>(kind), settings.route, settings.origin));
   } else if (kind == "token") {
     const auto& token = auth.get<std::string>(kind);
     if (token.empty() || has_control(token)) {
@@ -47,9 +48,8 @@ void set_auth(Settings& settings, const Options& auth, const std::string& origin
   }
 }
 
-/// A proxy that is itself reached by TLS is left out, since libcurl would give it the `tls:` block too.
 curl::Route route_from(const Options& options, const std::string& origin) {
-  static const Pattern proxy(R"((?i)^((http|socks5h?)://([^\s/@]+@)?[^\s/@]+:\d+/?)?$)");
+  static const Pattern proxy(R"((?i)^((https?|socks5h?)://([^\s/@]+@)?[^\s/@]+:\d+/?)?$)");
   const auto tls = net::TlsSettings::from(options, net::TlsRole::kClient);
   if (tls && !ascii_lower(origin).starts_with("https:")) {
     throw OptionFault("tls", "the URL is http, so nothing would be encrypted", "write https://");
@@ -57,7 +57,7 @@ curl::Route route_from(const Options& options, const std::string& origin) {
   curl::Route route{tls.value_or(net::TlsSettings()), options.find<std::string>("proxy").value_or(""),
                     options.get<Duration>("connect_timeout")};
   if (!proxy.found_in(route.proxy)) {
-    throw OptionFault("proxy", "expected an http, socks5 or socks5h URL with a port",
+    throw OptionFault("proxy", "expected an http, https, socks5 or socks5h URL with a port",
                       "such as http://proxy.example.org:3128");
   }
   return route;
@@ -91,19 +91,19 @@ std::vector<OptionSpec> Settings::specs(const std::string& timeout_help) {
 
 Settings Settings::from(const Options& options) {
   Settings settings{options.get<Template>("url"), options.find<NamedTemplates>("headers").value_or(NamedTemplates())};
-  const std::string origin = checked_origin(settings.url.outline(), "url");
+  settings.origin = checked_origin(settings.url.outline(), "url");
   // The outline shows only one way through an `if`, so what is outside every block must fix the origin by itself.
   const bool varies = settings.url.constant() == nullptr;
   checked_origin(std::array{Piece{settings.url.prefix(), varies ? std::optional(Value()) : std::nullopt}}, "url");
   for (const auto& [name, value] : settings.headers) {
     check_header(name, value.outline());
   }
-  settings.route = route_from(options, origin);
+  settings.route = route_from(options, settings.origin);
   settings.timeout = options.get<Duration>("timeout");
   settings.follows_redirects = options.get<std::string>("redirects") != "none";
   settings.to_other_hosts = options.get<std::string>("redirects") == "any_host";
   if (const auto auth = options.find<Options>("auth")) {
-    set_auth(settings, *auth, origin);
+    set_auth(settings, *auth);
   }
   return settings;
 }
@@ -121,6 +121,16 @@ curl::Request Settings::request(const std::string& method, const Context& contex
     throw Fault("the headers are larger than 256 KiB");
   }
   return request;
+}
+
+std::optional<curl::Url> Settings::follow(std::string_view link, const curl::Url& from) const {
+  auto to = curl::library().locate(tidy_url(link), from.text);
+  const std::string home = configured_url(origin).host;
+  if (to && from.host == home && to->host == ascii_lower(route.tls.server_name)) {
+    to->text.replace(to->text.find("//") + 2, to->host.size(), home);
+    to->host = home;
+  }
+  return to;
 }
 
 void offer_header(curl::Request& request, const std::string& name, std::string value) {

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "adapters/http/client/tokens.hpp"
@@ -12,6 +14,8 @@ namespace levity::http::client {
 struct Settings {
   Template url;
   NamedTemplates headers = {};
+  /// The URL's scheme, host and port.
+  std::string origin = {};
   curl::Route route = {};
   Duration timeout = {};
   bool follows_redirects = true;
@@ -26,6 +30,9 @@ struct Settings {
 
   /// With the URL and headers filled in. Throws Fault for values that cannot go there, and TryLater.
   curl::Request request(const std::string& method, const Context& context) const;
+  /// Where a link in a response leads. A server that is told it is `server_name` calls itself that, so the configured
+  /// host is put back.
+  std::optional<curl::Url> follow(std::string_view link, const curl::Url& from) const;
 };
 
 /// Adds a header, unless the request has one of that name.
