@@ -8,7 +8,6 @@ source:
     every: 5m
     since:
       start: "2027-01-01T00:00:00Z"
-    next: $.link[$.relation == "next"].url
 steps:
   - split: $.entry
   - dedupe: # Polls overlap a little.

@@ -123,11 +123,13 @@ def test_pages_follow_the_link_header_until_it_leads_back(engine, site):
     assert numbers(engine, 2) == ["/a", "/b"]
 
 
-def test_fhir_bundles_are_paged_and_only_what_is_new_is_asked_for(engine, site):
+@pytest.mark.parametrize("kind, paging", [("Bundle", ""), ("Other", "next: '$.link[$.relation == \"next\"].url'")])
+def test_bundles_are_paged_and_only_what_is_new_is_asked_for(engine, site, kind, paging):
     def bundle(n, *links):
-        return 200, {"n": n, "link": [{"relation": "next", "url": url} for url in links]}, {"Date": NOON}
+        link = [{"relation": "self", "url": "/self"}] + [{"relation": "next", "url": url} for url in links]
+        return 200, {"resourceType": kind, "n": n, "link": link}, {"Date": NOON}
     server = site(in_turn(lambda request: bundle(1, server.url + "/page2"), 503, bundle(2), hang))
-    options = "next: '$.link[$.relation == \"next\"].url', since: {start: '2020-01-01T00:00:00+01:00', overlap: 1h}"
+    options = "since: {start: '2020-01-01T00:00:00+01:00', overlap: 1h}, " + paging
     start(engine, "http_poll", server.url + "/Observation?_lastUpdated=ge${meta.since}", options)
     server.wait_for(4)
     engine.kill()

@@ -139,6 +139,8 @@ class Poller {
     std::string link = next_link(head.header("link"));
     if (settings_.next) {
       link = last_load.empty() ? "" : read_from(last_load.back(), *settings_.next, feed);
+    } else if (link.empty() && !last_load.empty()) {
+      link = next_of_bundle(last_load.back().content);
     }
     if (link.empty()) {
       return "";
@@ -202,7 +204,8 @@ namespace levity::adapters {
 SourceComponent http_poll_source() {
   using enum OptionType;
   const std::vector<OptionSpec> own{
-      {"next", kExpression, "Reads the next page's URL from a page's last message. By default the Link header has it."},
+      {"next", kExpression,
+       "Reads the next page's URL from a page's last message. By default the Link header or a FHIR Bundle has it."},
       {"max_pages", kCount, "The most pages that one poll takes. The next goes on from there.", "1000"},
       http::client::Since::spec(true),
   };

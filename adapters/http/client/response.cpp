@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "engine/support/charset.hpp"
 #include "engine/support/text.hpp"
+#include "parsers/json/format.hpp"
 
 namespace levity::http::client {
 namespace {
@@ -109,6 +111,34 @@ std::string next_link(std::string_view header) {
       }
     }
   }
+}
+
+Fields fields_of(Bytes body, std::string_view under) {
+  Fields fields;
+  try {
+    json::component().plain->parse(std::move(body), {})->leaves([&](const std::string& path, const Value& value) {
+      if (path.starts_with(under)) {
+        fields[path] = value.bytes();
+      }
+    });
+  } catch (const Fault&) {
+    fields.clear();
+  }
+  return fields;
+}
+
+std::string next_of_bundle(const Bytes& body) {
+  constexpr std::string_view kRelation = "relation";
+  if (body->find(R"("Bundle")") == std::string::npos) {
+    return "";
+  }
+  Fields links = fields_of(body, "$.link[");
+  for (const auto& [path, value] : links) {
+    if (value == "next" && path.ends_with(kRelation)) {
+      return links[path.substr(0, path.size() - kRelation.size()) + "url"];
+    }
+  }
+  return "";
 }
 
 Denial::Denial(const std::string& cause, const curl::Head& head, Time now)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -37,6 +38,14 @@ TextPairs meta_of(const curl::Head& head);
 
 /// The target with the relation `next` in a Link header (RFC 8288), or nothing.
 std::string next_link(std::string_view header);
+
+using Fields = std::map<std::string, std::string>;
+
+/// The values whose paths start with `under`, by those paths. A body that is not JSON has none.
+Fields fields_of(Bytes body, std::string_view under);
+
+/// The target with the relation `next` in a FHIR Bundle in JSON, or nothing.
+std::string next_of_bundle(const Bytes& body);
 
 /// A server has answered, and not with what is needed.
 class Denial : public TryLater {

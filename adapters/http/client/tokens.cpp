@@ -4,13 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 
 #include "adapters/http/client/response.hpp"
 #include "adapters/http/client/target.hpp"
 #include "engine/support/base64.hpp"
 #include "engine/support/pattern.hpp"
-#include "parsers/json/format.hpp"
 
 namespace levity::http::client {
 namespace {
@@ -20,21 +18,6 @@ using std::chrono::seconds;
 /// A token is renewed when this, or a quarter of its life, is left.
 constexpr Duration kMargin = seconds(60);
 constexpr seconds kLongestLife = std::chrono::days(1);
-
-using Fields = std::map<std::string, std::string>;
-
-/// By their paths. A body that is not JSON has none.
-Fields fields_of(std::string body) {
-  Fields fields;
-  try {
-    json::component()
-        .plain->parse(share(std::move(body)), {})
-        ->leaves([&](const std::string& path, const Value& value) { fields[path] = value.bytes(); });
-  } catch (const Fault&) {
-    fields.clear();
-  }
-  return fields;
-}
 
 /// Only the errors that RFC 6749 names are fixed wording.
 std::string refusal_of(int status, const std::string& error) {
@@ -146,7 +129,7 @@ Tokens::Token Tokens::fetch(const Surroundings& surroundings, Deadline deadline)
   } catch (const curl::Failure& failure) {
     throw TryLater(fmt::format("the token endpoint: {}", failure.what()));
   }
-  Fields fields = fields_of(std::move(response.content));
+  Fields fields = fields_of(share(std::move(response.content)), "$");
   if (const int status = response.start.status; !is_success(status)) {
     throw Denial(refusal_of(status, fields["$.error"]), response.start, surroundings.clock());
   }
