@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "adapters/mllp/exchange.hpp"
-#include "engine/record_reader.hpp"
+#include "adapters/net/frame_messages.hpp"
 #include "parsers/hl7/ack.hpp"
 #include "parsers/hl7/batch.hpp"
 #include "parsers/hl7/format.hpp"
@@ -11,9 +13,6 @@
 namespace levity::mllp {
 namespace {
 
-constexpr std::size_t kMostInBatch = 200'000;
-/// Each message of a batch carries a copy of the envelope, which a small frame could multiply into gigabytes.
-constexpr std::size_t kMostInEnvelopes = 64 * kMiB;
 /// The answer to a message that is stored, and has failed the channel's steps.
 constexpr std::string_view kFailed = "AE";
 
@@ -25,7 +24,7 @@ std::vector<Record> records_in(std::string_view content) {
     for (const auto& [name, value] : record.meta) {
       in_envelopes += value.size();
     }
-    if (records.size() == kMostInBatch || in_envelopes > kMostInEnvelopes) {
+    if (records.size() == net::kMostInFrame || in_envelopes > net::kMostAddedToFrame) {
       throw Fault(fmt::format("the batch has more than {} messages", records.size()));
     }
     records.push_back(std::move(record));
@@ -138,31 +137,15 @@ void Answer::read_messages(const Bytes& content, const CharsetRules& charsets) {
       arrival.meta.emplace_back("batch_index", std::to_string(arrivals_.size()));
       arrival.meta.emplace_back("batch_size", std::to_string(records.size()));
     }
-    if (is_heartbeat(message, charsets)) {
-      arrival.kind = Arrival::Kind::kHeartbeat;
-      arrival.cause = "a heartbeat";
-    }
+    mark_heartbeat(arrival, charsets);
   }
 }
 
 void Answer::read_other(const Bytes& content, const CharsetRules& charsets) {
-  std::size_t bytes = 0;
-  RecordReader(*rules_.other_format, charsets).feed(*content, true, [&](Record record) {
-    bytes += record.content.size();
-    if (arrivals_.size() == kMostInBatch || bytes > content->size() + kMostInEnvelopes) {
-      throw Fault(fmt::format("the frame has more than {} messages", arrivals_.size()));
-    }
-    if (!record.flaw.empty()) {
-      throw Fault(fmt::format("line {}: {}", record.line, record.flaw));
-    }
-    record.meta.emplace_back("row", std::to_string(arrivals_.size() + 1));
-    record.meta.emplace_back("line", std::to_string(record.line));
-    Arrival& arrival = arrivals_.emplace_back(share(std::string(record.content)), std::move(record.meta));
-    if (is_heartbeat(arrival.content, charsets)) {
-      arrival.kind = Arrival::Kind::kHeartbeat;
-      arrival.cause = "a heartbeat";
-    }
-  });
+  arrivals_ = net::messages_in(*content, *rules_.other_format, charsets, rules_.log);
+  for (Arrival& arrival : arrivals_) {
+    mark_heartbeat(arrival, charsets);
+  }
   if (arrivals_.empty()) {
     arrivals_.push_back({content, {}, Arrival::Kind::kHeartbeat, "no message"});
   }
@@ -179,6 +162,13 @@ void Answer::check_request() {
   if (hl7::is_ack(headers_.front())) {
     arrivals_.front().kind = Arrival::Kind::kHeartbeat;
     arrivals_.front().cause = "an ACK, which is no request";
+  }
+}
+
+void Answer::mark_heartbeat(Arrival& arrival, const CharsetRules& charsets) const {
+  if (is_heartbeat(arrival.content, charsets)) {
+    arrival.kind = Arrival::Kind::kHeartbeat;
+    arrival.cause = "a heartbeat";
   }
 }
 
@@ -206,6 +196,15 @@ hl7::AckRequest Answer::request_of(hl7::Fields& message) const {
   }
   const bool commit = rules_.mode == AckMode::kCommit;
   return {.commit = {commit, commit}, .application = {!commit, !commit}};
+}
+
+bool Answer::fails_in_silence() {
+  const auto is_silent = [this](hl7::Fields& message) {
+    const hl7::AckRequest request = request_of(message);
+    return !request.commit.on_error && !request.application.on_error;
+  };
+  return std::ranges::count(arrivals_, Arrival::Kind::kMessage, &Arrival::kind) > 0 &&
+         std::ranges::any_of(headers_, is_silent);
 }
 
 std::map<std::size_t, std::string> Answer::awaited() {

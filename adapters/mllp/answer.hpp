@@ -22,6 +22,8 @@ struct AnswerRules {
   FormatPtr other_format = {};
   /// The channel answers each message as a request.
   bool requests = false;
+  /// For what `other_format` has to say of a frame.
+  Log log{[](Log::Level /*level*/, const std::string& /*line*/) {}};
 };
 
 /// What a source makes of one frame: what to store, and what to say once it is stored or cannot be.
@@ -39,6 +41,9 @@ class Answer {
   /// The replies to a request. A response that holds `frame_end` cannot be one.
   std::vector<std::string> replies_to(const Response& response, std::string_view frame_end);
 
+  /// Whether it has a message whose sender would hear nothing if it were not stored. Call it while it has its arrivals.
+  bool fails_in_silence();
+
   /// For AfterSteps: the arrivals whose answer depends on the channel's steps. Call it while it has its arrivals.
   std::map<std::size_t, std::string> awaited();
 
@@ -54,6 +59,7 @@ class Answer {
   void read_other(const Bytes& content, const CharsetRules& charsets);
   /// Throws Fault unless the frame is one message.
   void check_request();
+  void mark_heartbeat(Arrival& arrival, const CharsetRules& charsets) const;
   bool is_heartbeat(const Bytes& content, const CharsetRules& charsets) const;
   hl7::AckRequest request_of(hl7::Fields& message) const;
   std::vector<std::string_view> codes_for(hl7::Fields& message, const Receipt& receipt, bool failed, Acks which) const;

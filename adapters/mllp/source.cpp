@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <deque>
+#include <iterator>
 #include <map>
 #include <utility>
 
 #include "adapters/adapters.hpp"
 #include "adapters/mllp/answer.hpp"
 #include "adapters/net/frame_clock.hpp"
+#include "adapters/net/keeper.hpp"
 #include "adapters/net/server.hpp"
 #include "engine/support/text.hpp"
 
@@ -24,8 +26,14 @@ struct SourceSettings {
 
 class MllpConversation final : public net::Conversation {
  public:
-  MllpConversation(const SourceSettings& settings, const SourceContext& context, const net::Peer& peer)
-      : settings_(settings), context_(context), sender_(peer), peer_(peer.address.text()), framer_(settings.framing) {}
+  MllpConversation(const SourceSettings& settings, const SourceContext& context, net::Keeper& keeper,
+                   const net::Peer& peer)
+      : settings_(settings),
+        context_(context),
+        keeper_(keeper),
+        sender_(peer),
+        peer_(peer.address.text()),
+        framer_(settings.framing) {}
 
   void received(std::string_view bytes, Done done) override {
     const std::uint64_t begun = framer_.frames_begun();
@@ -57,7 +65,10 @@ class MllpConversation final : public net::Conversation {
 
   std::string_view hopeless() const override { return hopeless_; }
 
+  void stopping() override { keeper_.stop(); }
+
   void unheard() override {
+    unheard_ = true;
     context_.log.warn(peer_ +
                       " took no ACKs within write_timeout; its messages are still stored, but no longer answered. If "
                       "it never reads them, set `ack: none`");
@@ -83,7 +94,11 @@ class MllpConversation final : public net::Conversation {
   /// A frame that has not been answered in full, and what is known of it so far.
   struct Owed {
     Answer answer;
-    bool awaits_steps = false;
+    /// The arrivals whose answer waits for the channel's steps.
+    std::map<std::size_t, std::string> awaited = {};
+    std::size_t arrivals = 0;
+    /// If it cannot be stored, its sender would not be told.
+    bool needs_keeping = false;
     std::optional<Receipt> receipt = {};
     std::optional<Failures> failures = {};
     bool answered_early = false;
@@ -96,12 +111,14 @@ class MllpConversation final : public net::Conversation {
     done_ = std::move(done);
     for (Frame& frame : frames) {
       ++frames_;
-      submit(owed_.emplace_back(Answer(std::move(frame), settings_.rules, context_.charsets, context_.clock())));
+      add(Answer(std::move(frame), settings_.rules, context_.charsets, context_.clock()));
     }
+    submit_unsubmitted();
     send();
   }
 
-  void submit(Owed& owed) {
+  void add(Answer answer) {
+    Owed& owed = owed_.emplace_back(std::move(answer));
     for (Arrival& arrival : owed.answer.arrivals()) {
       sender_.add_to(arrival.meta);
     }
@@ -109,20 +126,63 @@ class MllpConversation final : public net::Conversation {
     if (owed.is_request) {
       return;  // It is asked when those before it have their answers.
     }
-    AfterSteps after;
+    owed.arrivals = owed.answer.arrivals().size();
+    owed.needs_keeping = unheard_ || owed.answer.fails_in_silence();
     if (settings_.steps_timeout) {
-      after = {owed.answer.awaited(), *settings_.steps_timeout, [this, &owed](Failures failures) {
-                 owed.failures = std::move(failures);
-                 send();
-               }};
+      owed.awaited = owed.answer.awaited();
     }
-    owed.awaits_steps = !after.awaited.empty();
-    Reply reply = [this, &owed](const Receipt& receipt) { stored(owed, receipt); };
-    if (owed.awaits_steps) {
-      context_.intake.submit_and_await(std::move(owed.answer.arrivals()), std::move(reply), std::move(after));
-    } else {
-      context_.intake.submit(std::move(owed.answer.arrivals()), std::move(reply));
+    unsubmitted_.push_back(&owed);
+  }
+
+  /// Nothing may overtake the frames that the keeper has.
+  void submit_unsubmitted() {
+    while (!unsubmitted_.empty() && kept_.empty()) {
+      Owed& owed = *unsubmitted_.front();
+      if (owed.needs_keeping) {
+        keep();
+        return;
+      }
+      unsubmitted_.pop_front();
+      submit(owed, std::move(owed.answer.arrivals()), [this, &owed](const Receipt& receipt) {
+        note_receipt(owed, receipt);
+        send();
+      });
     }
+  }
+
+  void submit(Owed& owed, std::vector<Arrival> arrivals, Reply reply) {
+    if (owed.awaited.empty()) {
+      context_.intake.submit(std::move(arrivals), std::move(reply));
+      return;
+    }
+    const auto after_steps = [this, &owed](Failures failures) {
+      owed.failures = std::move(failures);
+      send();
+    };
+    context_.intake.submit_and_await(std::move(arrivals), std::move(reply),
+                                     {owed.awaited, settings_.steps_timeout.value_or(Duration()), after_steps});
+  }
+
+  /// Gives the keeper the next frame, and those after it that can share its sync.
+  void keep() {
+    const auto shares = [](const Owed* owed) { return owed->needs_keeping && owed->awaited.empty(); };
+    do {
+      kept_.push_back(unsubmitted_.front());
+      unsubmitted_.pop_front();
+      std::ranges::move(kept_.back()->answer.arrivals(), std::back_inserter(kept_arrivals_));
+    } while (!unsubmitted_.empty() && shares(kept_.front()) && shares(unsubmitted_.front()));
+    keeper_.keep({[this](Reply reply) { submit(*kept_.front(), kept_arrivals_, std::move(reply)); },
+                  [this](const Receipt& receipt) { settle_kept(receipt); }, kept_arrivals_.size(), peer_});
+  }
+
+  void settle_kept(Receipt receipt) {
+    kept_arrivals_ = std::vector<Arrival>();
+    for (Owed* owed : std::exchange(kept_, {})) {
+      note_receipt(*owed, receipt);
+      receipt.first_id += owed->arrivals;
+    }
+    submit_unsubmitted();
+    send();
   }
 
   void ask(Owed& owed) {
@@ -134,16 +194,15 @@ class MllpConversation final : public net::Conversation {
     }
   }
 
-  void stored(Owed& owed, const Receipt& receipt) {
+  void note_receipt(Owed& owed, const Receipt& receipt) {
     if (!owed.answer.rejection().empty()) {
       context_.log.warn(fmt::format("rejected from {}: {}{}", peer_, owed.answer.rejection(),
                                     receipt.stored ? fmt::format("; kept as message {}", receipt.first_id) : ""));
     }
     owed.receipt = receipt;
-    if (!owed.awaits_steps || !receipt.stored) {
+    if (owed.awaited.empty() || !receipt.stored) {
       owed.failures.emplace();
     }
-    send();
   }
 
   /// Sends the replies that are due, in the order of their frames. Those that wait only for the disk share a write.
@@ -184,15 +243,21 @@ class MllpConversation final : public net::Conversation {
 
   const SourceSettings& settings_;
   const SourceContext& context_;
+  net::Keeper& keeper_;
   net::Peer sender_;
   std::string peer_;
   Framer framer_;
   net::FrameClock clock_{settings_.frame_timeout};
   std::string_view hopeless_;
   std::deque<Owed> owed_;
+  /// These two point into `owed_`.
+  std::deque<Owed*> unsubmitted_;
+  std::vector<Owed*> kept_;
+  std::vector<Arrival> kept_arrivals_;
   std::string replies_;
   Done done_;
   std::uint64_t frames_ = 0;
+  bool unheard_ = false;
 };
 
 SourceFactory make(const Options& options) {
@@ -219,8 +284,10 @@ SourceFactory make(const Options& options) {
     SourceSettings own = settings;
     own.rules.other_format = context.format->name() == "hl7" ? nullptr : context.format;
     own.rules.requests = context.intake.answers();
-    return net::make_server(server, context, [own, context](const net::Peer& peer) {
-      return std::make_unique<MllpConversation>(own, context, peer);
+    own.rules.log = context.log;
+    const auto keeper = std::make_shared<net::Keeper>(context);
+    return net::make_server(server, context, [own, context, keeper](const net::Peer& peer) {
+      return std::make_unique<MllpConversation>(own, context, *keeper, peer);
     });
   };
   return {.open = open,

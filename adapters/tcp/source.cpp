@@ -1,14 +1,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/steady_timer.hpp>
 #include <deque>
 #include <iterator>
 #include <utility>
 
 #include "adapters/adapters.hpp"
 #include "adapters/net/frame_clock.hpp"
+#include "adapters/net/keeper.hpp"
 #include "adapters/polling/arrivals.hpp"
 #include "adapters/tcp/arrivals.hpp"
 
@@ -24,19 +23,22 @@ struct SourceSettings {
   std::optional<std::string> nak = {};
 
   /// Throws Fault.
-  std::string as_sent(std::string_view reply) const { return frames_replies ? framing.wrap(reply) : std::string(reply); }
+  std::string as_sent(std::string_view reply) const {
+    return frames_replies ? framing.wrap(reply) : std::string(reply);
+  }
 };
 
 class TcpConversation final : public net::Conversation {
  public:
-  TcpConversation(const SourceSettings& settings, const SourceContext& context, const net::Peer& peer)
+  TcpConversation(const SourceSettings& settings, const SourceContext& context, net::Keeper& keeper,
+                  const net::Peer& peer)
       : settings_(settings),
         context_(context),
+        keeper_(keeper),
         peer_(peer),
         name_(peer.address.text()),
         framer_(settings.framing),
-        clock_(settings.frame_timeout),
-        pause_(context.io) {}
+        clock_(settings.frame_timeout) {}
 
   void received(std::string_view bytes, Done done) override {
     const bool was_in_frame = framer_.in_frame();
@@ -75,10 +77,7 @@ class TcpConversation final : public net::Conversation {
     context_.log.warn(name_ + " took no replies within write_timeout; its messages are stored, but no longer answered");
   }
 
-  void stopping() override {
-    stopping_ = true;
-    pause_.cancel();
-  }
+  void stopping() override { keeper_.stop(); }
 
   bool owes_more() const override { return !frames_.empty(); }
   void go_on(Done done) override { take({}, std::move(done)); }
@@ -131,8 +130,8 @@ class TcpConversation final : public net::Conversation {
     std::vector<Arrival> arrivals = arrivals_of(std::move(frames_.front()), settings_.framing, context_, peer_);
     frames_.pop_front();
     const bool rejected = arrivals.front().kind == Arrival::Kind::kRejected;
-    owed_.push_back(
-        {count_, kind == Frame::Kind::kWhole || kind == Frame::Kind::kOversize, rejected ? arrivals.front().cause : ""});
+    owed_.push_back({count_, kind == Frame::Kind::kWhole || kind == Frame::Kind::kOversize,
+                     rejected ? arrivals.front().cause : ""});
     count_ += arrivals.size();
     for (Arrival& arrival : arrivals) {
       load.add(std::move(arrival));
@@ -140,39 +139,28 @@ class TcpConversation final : public net::Conversation {
   }
 
   void submit() {
-    context_.intake.submit(arrivals_, [this](const Receipt& receipt) {
-      const bool can_refuse = (settings_.nak && !unheard_) || context_.intake.answers();
-      if (!receipt.stored && !can_refuse && !stopping_) {
-        hold(receipt.cause);
-      } else {
-        settle(receipt, can_refuse);
+    if ((settings_.nak && !unheard_) || context_.intake.answers()) {
+      context_.intake.submit(std::move(arrivals_), [this](const Receipt& receipt) { settle(receipt); });
+      return;
+    }
+    const auto settled = [this](const Receipt& receipt) {
+      if (!receipt.stored) {
+        give_up("its messages could not be stored");
       }
-    });
+      settle(receipt);
+    };
+    keeper_.keep(
+        {[this](Reply reply) { context_.intake.submit(arrivals_, std::move(reply)); }, settled, count_, name_});
   }
 
-  /// The sender cannot be told, and may have forgotten these. Reading stops meanwhile, so that TCP holds it back.
-  void hold(const std::string& cause) {
-    if (!std::exchange(holding_, true)) {
-      context_.log.warn(fmt::format("waiting to store {} messages from {}: {}", count_, name_, cause));
-    }
-    pause_.expires_after(back_off_.next());
-    pause_.async_wait([this](const boost::system::error_code& /*cancelled*/) { submit(); });
-  }
-
-  void settle(const Receipt& receipt, bool can_refuse) {
-    if (!receipt.stored && !can_refuse) {
-      context_.log.error(fmt::format("{} messages from {} are lost, unless it sends them and those after them again: {}",
-                                     count_, name_, receipt.cause));
-      give_up("its messages could not be stored");
-    } else if (holding_) {
-      context_.log.info(fmt::format("stored the messages from {} that were waiting", name_));
-    }
+  void settle(const Receipt& receipt) {
     std::string replies;
     for (const Owed& owed : owed_) {
       if (!owed.rejection.empty()) {
         spoiled_ = true;
-        context_.log.warn(fmt::format("rejected from {}: {}{}", name_, owed.rejection,
-                                      receipt.stored ? fmt::format("; kept as message {}", receipt.first_id + owed.index) : ""));
+        context_.log.warn(
+            fmt::format("rejected from {}: {}{}", name_, owed.rejection,
+                        receipt.stored ? fmt::format("; kept as message {}", receipt.first_id + owed.index) : ""));
       }
       if (owed.ended && !mute_) {
         replies += receipt.stored && owed.rejection.empty() ? settings_.ack.value_or("") : refusal();
@@ -221,13 +209,12 @@ class TcpConversation final : public net::Conversation {
     owed_.clear();
     arrivals_.clear();
     count_ = 0;
-    holding_ = false;
-    back_off_.reset();
     std::exchange(done_, nullptr)(std::move(bytes));
   }
 
   const SourceSettings& settings_;
   const SourceContext& context_;
+  net::Keeper& keeper_;
   net::Peer peer_;
   std::string name_;
   Framer framer_;
@@ -238,20 +225,17 @@ class TcpConversation final : public net::Conversation {
   std::vector<Arrival> arrivals_;
   std::size_t count_ = 0;
   Done done_;
-  boost::asio::steady_timer pause_;
-  BackOff back_off_;
   std::string_view hopeless_;
   bool heard_ = false;
-  bool holding_ = false;
   bool unheard_ = false;
-  bool stopping_ = false;
   bool closed_by_peer_ = false;
   /// Something that was sent is not passed on.
   bool spoiled_ = false;
   bool mute_ = false;
 };
 
-std::optional<std::string> fixed_reply(const Options& options, const std::string& name, const SourceSettings& settings) {
+std::optional<std::string> fixed_reply(const Options& options, const std::string& name,
+                                       const SourceSettings& settings) {
   try {
     return options.has(name) ? std::optional(settings.as_sent(options.get<std::string>(name))) : std::nullopt;
   } catch (const Fault& fault) {
@@ -269,8 +253,9 @@ SourceFactory make(const Options& options) {
   const auto open = [settings, server](const SourceContext& context) {
     net::ServerSettings own = server;
     own.endpoint.one_way = !settings.ack && !settings.nak && !context.intake.answers();
-    return net::make_server(own, context, [settings, context](const net::Peer& peer) {
-      return std::make_unique<TcpConversation>(settings, context, peer);
+    const auto keeper = std::make_shared<net::Keeper>(context);
+    return net::make_server(own, context, [settings, context, keeper](const net::Peer& peer) {
+      return std::make_unique<TcpConversation>(settings, context, *keeper, peer);
     });
   };
   return {.open = open, .can_answer = true};

@@ -1,5 +1,6 @@
 """The data folder, and a disk that fails."""
 import contextlib
+import re
 import shutil
 import sqlite3
 
@@ -60,6 +61,36 @@ def test_what_cannot_be_synced_is_refused_and_intake_resumes_unaided(engine, rec
     engine.journey("delivered", 2)
     assert sink.ids() == ["before", "after"]
     assert (engine.log.count("refusing messages"), engine.log.count("accepting messages again")) == (1, 1)
+
+
+@pytest.mark.parametrize("options, wishes", [("ack: none", ""), ("", "NE|NE"), ("ack_after: steps", "NE|SU")])
+def test_what_cannot_be_refused_is_held_until_it_is_stored(engine, disk, options, wishes):
+    engine.channel(source=options)
+    engine.start(env=disk.env)
+    disk.fail("sync", "journal-a")
+    sent = [message(each, rest="P|2.5.1|||" + wishes) for each in "abc"] + [message("d")]
+    with engine.connect() as sender:
+        sender.write(b"".join(map(frame, sent)))
+        wait_until(lambda: "waiting to store" in engine.log)
+        disk.mend()
+        for control_id in {"": "", "NE|NE": "d", "NE|SU": "abcd"}[wishes]:
+            reply = sender.read()
+            assert (field(reply, "MSA", 1), field(reply, "MSA", 2)) == ("AA", control_id)
+
+    def stored():
+        return [row[1] for row in engine.query("SELECT DISTINCT message, came_in FROM journey ORDER BY message")]
+    wait_until(lambda: stored() == sent)
+
+
+def test_a_stop_counts_the_held_messages_that_are_lost(engine, disk):
+    engine.channel(source="ack: none")
+    engine.start(env=disk.env)
+    disk.fail("sync", "journal-a")
+    with engine.connect() as sender:
+        sender.write(frame(message("a")) + frame(message("b")))
+        wait_until(lambda: "waiting to store" in engine.log)
+        engine.stop()
+    assert re.search("error.* 2 messages from .* are lost", engine.log)
 
 
 def test_a_message_whose_sync_failed_does_not_turn_up_after_a_restart(engine, receiver, disk):
