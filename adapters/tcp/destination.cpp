@@ -29,7 +29,10 @@ struct DestinationSettings {
 class TcpDestination final : public Destination {
  public:
   TcpDestination(DestinationSettings settings, const DestinationContext& context)
-      : settings_(std::move(settings)), link_(settings_.endpoint, context), framer_(settings_.reply_framing) {}
+      : settings_(std::move(settings)),
+        log_(context.log),
+        link_(settings_.endpoint, context),
+        framer_(settings_.reply_framing) {}
 
   std::vector<Report> deliver(std::span<const Outgoing> batch) override {
     const Outgoing& outgoing = batch.front();
@@ -76,6 +79,7 @@ class TcpDestination final : public Destination {
         written = true;
         return settings_.awaits_reply ? await_reply() : await_taking();
       } catch (const net::LinkDown& down) {
+        warn_of_loss(down);
         const bool heard = framer_.in_frame() || !down.unread().empty();
         if (auto report = last_word(down, written)) {
           return std::move(*report);
@@ -101,6 +105,15 @@ class TcpDestination final : public Destination {
     link_.close();
     framer_ = Framer(settings_.reply_framing);
     out_of_step_ = false;
+    unconfirmed_ = 0;
+  }
+
+  /// A receiver that ends with bytes unread resets the connection. How many they were, nothing says.
+  void warn_of_loss(const net::LinkDown& down) const {
+    if (unconfirmed_ > 0 && down.end() != net::LinkDown::End::kClosedAfterReading) {
+      log_.warn(fmt::format("up to {} messages that count as delivered may be lost, as no reply has confirmed them: {}",
+                            unconfirmed_, down.what()));
+    }
   }
 
   /// Reads what has come since the last message, which also shows whether the receiver has closed.
@@ -118,7 +131,8 @@ class TcpDestination final : public Destination {
       if (doubtful || after({}) >= deadline || link_.superseded()) {
         hang_up();
       }
-    } catch (const net::LinkDown&) {
+    } catch (const net::LinkDown& down) {
+      warn_of_loss(down);
       hang_up();
     }
   }
@@ -135,6 +149,7 @@ class TcpDestination final : public Destination {
         throw;
       }
     }
+    ++unconfirmed_;
     return {};
   }
 
@@ -170,16 +185,20 @@ class TcpDestination final : public Destination {
     }
     if (settings_.ack && !settings_.ack->found_in(reply.bytes)) {
       std::string text(shorten(reply.bytes, kKeptOfReply));
-      return Report{Report::Kind::kRefused, "nak", "the reply does not match `ack`", std::move(text), std::move(reply.bytes)};
+      return Report{Report::Kind::kRefused, "nak", "the reply does not match `ack`", std::move(text),
+                    std::move(reply.bytes)};
     }
     return Report{.reply = std::move(reply.bytes)};
   }
 
   DestinationSettings settings_;
+  Log log_;
   net::Link link_;
   Framer framer_;
   std::optional<Deadline> limit_;
   bool out_of_step_ = false;
+  /// Messages on this connection that count as delivered because the receiver's TCP has them.
+  std::size_t unconfirmed_ = 0;
 };
 
 Framing reply_framing(const Options& options, const Framing& framing) {
@@ -193,18 +212,24 @@ Framing reply_framing(const Options& options, const Framing& framing) {
 DestinationFactory make(const Options& options) {
   const Framing framing = Framing::from(options);
   const bool reads_replies = options.has("ack") || options.has("reply_size") || options.has("reply_format");
-  DestinationSettings settings{net::Endpoint::from(options),
-                               framing,
-                               reply_framing(options, framing),
-                               options.find<Pattern>("ack"),
-                               options.has("reply_format") ? std::string(options.get<FormatPtr>("reply_format")->name()) : "",
-                               options.get<Duration>("ack_timeout"),
-                               options.find<bool>("await_reply").value_or(reads_replies),
-                               options.get<bool>("keep_open") && framing.kind != Framing::Kind::kClose};
+  DestinationSettings settings{
+      net::Endpoint::from(options),
+      framing,
+      reply_framing(options, framing),
+      options.find<Pattern>("ack"),
+      options.has("reply_format") ? std::string(options.get<FormatPtr>("reply_format")->name()) : "",
+      options.get<Duration>("ack_timeout"),
+      options.find<bool>("await_reply").value_or(reads_replies),
+      options.get<bool>("keep_open") && framing.kind != Framing::Kind::kClose};
   if (reads_replies && !settings.awaits_reply) {
     throw OptionFault("await_reply", "`ack`, `reply_size` and `reply_format` are about a reply that is awaited");
   }
   settings.endpoint.ends_by_close = framing.kind == Framing::Kind::kClose;
+  if (!reads_replies && !options.has("await_reply") && !settings.endpoint.ends_by_close) {
+    throw OptionFault("",
+                      "say whether the receiver replies; if it does not, what it has not stored when it fails is lost",
+                      "give `ack` or `await_reply: true`, or accept that with `await_reply: false`");
+  }
   const auto open = [settings](const DestinationContext& context) {
     DestinationSettings own = settings;
     own.awaits_reply = settings.awaits_reply || context.wants_replies;
@@ -225,9 +250,12 @@ namespace levity::adapters {
 DestinationComponent tcp_destination() {
   using enum OptionType;
   const std::vector<OptionSpec> own{
-      {"await_reply", kBoolean, "Wait for a reply to each message. By default, only if something reads it."},
+      {"await_reply", kBoolean,
+       "Wait for a reply to each message. It must be given, unless `framing` is `close` or another option is about the "
+       "reply."},
       {"ack", kPattern, "What must be found in the reply. Any other reply is a refusal."},
-      {"ack_timeout", kDuration, "After this long without a reply, the message is sent again on a new connection.", "30s"},
+      {"ack_timeout", kDuration, "After this long without a reply, the message is sent again on a new connection.",
+       "30s"},
       {"reply_size", kSize, "For replies that have no frame: their fixed size, such as `1B`."},
       {"reply_format", kFormat, "The name of the reply's format. By default, that of the message."},
       {"keep_open", kBoolean, "If false, each message gets a connection of its own.", "true"},
@@ -236,7 +264,7 @@ DestinationComponent tcp_destination() {
            "Sends messages of any format over TCP, one at a time. Its codes for `on_reply` are `nak`, `oversize` (of "
            "the reply), `invalid` (the message cannot be framed), `timeout` and `closed`. See [TCP](../tcp.md).",
            "destinations:\n  analyser:\n    tcp:\n      connect: lab.example.org:5000\n      framing: length\n      "
-           "length_bytes: 4",
+           "length_bytes: 4\n      ack: ^OK",
            concatenate({net::Endpoint::specs(), tcp::Framing::specs(), own})},
           tcp::make};
 }

@@ -14,6 +14,7 @@ from peers import PATIENCE, Peer, unused_port, wait_until
 from test_disk import Disk
 
 LINES = "framing: delimiter, frame_end: 0A"
+ONE_WAY = LINES + ", await_reply: false"
 
 
 def source(engine, options, rest="", name="test", format="bytes"):
@@ -83,7 +84,8 @@ BINARY = b"\xef\xbb\xbf\x0b \x00\xff\r\x1c"
     ("framing: length, length_digits: 5", b"00009" + BINARY),
     ("framing: close", BINARY)], ids=["end", "start", "binary", "digits", "close"])
 def test_each_framing_carries_bytes_unchanged_both_ways(engine, listener, framing, framed):
-    with source(engine, framing, to(listener.port, framing + ", keep_open: false")).start().connect() as sender:
+    source(engine, framing, to(listener.port, framing + ", keep_open: false, await_reply: false"))
+    with engine.start().connect() as sender:
         sender.write(framed)
     with listener.accept() as connection:
         assert take(connection, 100) == framed
@@ -162,6 +164,19 @@ def test_what_cannot_be_stored_is_refused_if_there_is_a_nak_and_otherwise_held(e
     assert stored(engine, 2) == [(b"one", False), (b"two", False)]
 
 
+def test_held_messages_keep_their_order_across_connections(engine):
+    disk = Disk(engine)
+    source(engine, LINES).start(env=disk.env)
+    disk.fail("sync", "journal-a")
+    sent = [b"%d" % each for each in range(10)]
+    for content in sent:
+        with engine.connect() as sender:
+            sender.write(content + b"\n")
+        wait_until(lambda: "waiting to store" in engine.log)
+    disk.mend()
+    assert stored(engine, len(sent)) == [(content, False) for content in sent]
+
+
 def test_a_stop_says_what_it_could_not_store(engine):
     disk = Disk(engine)
     source(engine, "framing: close").start(env=disk.env)
@@ -190,7 +205,7 @@ def test_a_stop_first_reads_all_that_tcp_has_taken_from_senders_who_get_no_reply
 
 def test_a_request_is_answered_by_a_destination_or_refused(engine, listener):
     source(engine, LINES + ", nak: NO", "steps: [filter: '$ != \"drop\"']\nreply: {from: out}\n" +
-           to(listener.port, "framing: length, length_bytes: 1"), format="text")
+           to(listener.port, "framing: length, length_bytes: 1, await_reply: true"), format="text")
     with engine.start().connect() as sender:
         sender.write(b"ping\ndrop\nagain\n")
         with listener.accept() as connection:
@@ -202,25 +217,39 @@ def test_a_request_is_answered_by_a_destination_or_refused(engine, listener):
 
 
 def test_a_message_that_holds_the_delimiter_is_set_aside_unsent(engine, listener):
-    relay(engine, listener.port, LINES, b"a\nb", b"c", beside="tries: 1")
+    relay(engine, listener.port, ONE_WAY, b"a\nb", b"c", beside="tries: 1")
     with listener.accept() as connection:
         assert take(connection, 2) == b"c\n"
     assert engine.journey("set aside")[0]["code"] == "invalid"
 
 
 def test_a_connection_that_the_receiver_has_closed_is_not_used_again(engine, listener):
-    relay(engine, listener.port, LINES, b"a")
+    relay(engine, listener.port, ONE_WAY, b"a")
     with listener.accept() as connection:
         assert take(connection, 2) == b"a\n"
         engine.journey("delivered")
     give(engine, b"b")
     with listener.accept() as connection:
         assert take(connection, 2) == b"b\n"
+    assert "may be lost" not in engine.log
+
+
+def test_sending_without_replies_must_be_asked_for(engine):
+    source(engine, LINES, to(1, LINES))
+    assert "say whether the receiver replies" in levity("check", engine.root, status=1).err
+
+
+def test_a_receiver_that_drops_what_it_has_not_read_is_reported(engine, listener):
+    relay(engine, listener.port, ONE_WAY, b"a", b"b")
+    with listener.accept():
+        engine.journey("delivered", 2)
+    give(engine, b"c")
+    wait_until(lambda: "up to 2 messages that count as delivered may be lost" in engine.log)
 
 
 def test_what_the_receivers_tcp_has_not_taken_is_not_delivered(engine, listener):
     listener.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
-    relay(engine, listener.port, LINES + ", write_timeout: 100ms", b"x" * 10_000)
+    relay(engine, listener.port, ONE_WAY + ", write_timeout: 100ms", b"x" * 10_000)
     assert "took no bytes" in engine.journey("waiting")[0]["cause"]
 
 
@@ -290,7 +319,7 @@ def test_send_and_listen_need_no_wait_to_know_that_a_certificate_is_accepted(tmp
 @pytest.mark.parametrize("framing, options, end", [
     (LINES + ", ack: OK", ["framing=delimiter", "frame_end=0A", "ack=OK"], "kill"),
     ("framing: close", ["framing=close"], "kill"),
-    (LINES, ["framing=delimiter", "frame_end=0A"], "terminate")], ids=["replies", "close", "one-way"])
+    (ONE_WAY, ["framing=delimiter", "frame_end=0A"], "terminate")], ids=["replies", "close", "one-way"])
 def test_nothing_is_lost_when_the_receiver_or_the_engine_goes_under_load(engine, tmp_path, framing, options, end):
     port, output = unused_port(), tmp_path / "received"
     sent = [b"%d;" % each for each in range(600)]
