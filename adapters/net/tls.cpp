@@ -146,7 +146,10 @@ std::optional<TlsSettings> TlsSettings::from(const Options& options, TlsRole rol
   if (block.has("subjects") && settings.subjects.empty()) {
     throw OptionFault("tls", "an empty list of `subjects` allows nobody");
   }
-  settings.check();
+  // A channel that is switched off may be waiting for its certificates.
+  if (options.find<bool>("enabled").value_or(true)) {
+    settings.check();
+  }
   return settings;
 }
 

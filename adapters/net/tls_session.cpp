@@ -50,6 +50,18 @@ bool can_begin_tls(char first) {
   return byte == SSL3_RT_HANDSHAKE || byte == SSL3_RT_ALERT || byte == 0x80;
 }
 
+/// They take over 1 MiB, so all lanes and sources share them. OpenSSL locks a store for itself.
+X509_STORE* system_cas() {
+  static const Owned<X509_STORE> cas = [] {
+    Owned<X509_STORE> store(X509_STORE_new());
+    if (!store || X509_STORE_set_default_paths(store.get()) != 1) {
+      throw Fault("cannot read the system's CAs: " + take_openssl_error());
+    }
+    return store;
+  }();
+  return cas.get();
+}
+
 void expect_server(SSL* session, const std::string& name) {
   // An address is checked as one, and is not allowed in SNI.
   if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(session), name.c_str()) == 1) {
@@ -191,7 +203,7 @@ void TlsContext::load() {
   Owned<SSL_CTX> context(SSL_CTX_new(settings_.role == TlsRole::kServer ? TLS_server_method() : TLS_client_method()));
   configure_tls(context.get(), settings_);
   if (settings_.role == TlsRole::kClient && settings_.verify && settings_.ca.empty()) {
-    SSL_CTX_set_default_verify_paths(context.get());
+    SSL_CTX_set1_cert_store(context.get(), system_cas());
   }
   // A client that never reads would leave tickets unread, and its close would then be a reset that loses data. And
   // without them, every connection is held to the CAs and subjects of its moment.

@@ -69,16 +69,24 @@ void set_ordering(DestinationDefinition& destination, const Options& options, co
   destination.ordering = fmt::format("{} lanes by {}", lanes, node.find("order_by")->text);
 }
 
-DestinationDefinition read_destination(Reader& reader, const Registry& registry, const Node& key, Node node) {
+/// Tells a source or destination whether its channel is `enabled`, and so needs the files that it would run with.
+Options with_enabled(Options own, bool enabled) {
+  own.set("enabled", enabled);
+  return own;
+}
+
+DestinationDefinition read_destination(Reader& reader, const Registry& registry, const Node& key, Node node,
+                                       bool channel_enabled) {
   node.place = key.place;
   DestinationDefinition destination;
   destination.name = key.text;
   const Reader::Watch watch(reader);
   reader.attempt(key, [&] { check_name(key.text); });
   const Options options = reader.options(node, destination_options(), component_names(registry.destinations));
-  reader.component(
-      node, "destination", registry.destinations, destination_options(),
-      [&](const DestinationComponent& component, const Options& own) { destination.factory = component.make(own); });
+  reader.component(node, "destination", registry.destinations, destination_options(),
+                   [&](const DestinationComponent& component, const Options& own) {
+                     destination.factory = component.make(with_enabled(own, channel_enabled));
+                   });
   if (watch.clean()) {
     destination.enabled = options.get<bool>("enabled");
     destination.paused = options.get<std::string>("start") == "paused";
@@ -122,7 +130,7 @@ ChannelDefinition read_channel(Reader& reader, const Registry& registry, const N
     reader.options(*source, {}, component_names(registry.sources));
     reader.component(
         *source, "source", registry.sources, {}, [&](const SourceComponent& component, const Options& own) {
-          channel.source = component.make(own);
+          channel.source = component.make(with_enabled(own, channel.enabled));
           if (node.find("format") == nullptr) {
             channel.format = reader.format({.place = source->place, .text = format_for(channel.source, registry)});
           }
@@ -134,7 +142,8 @@ ChannelDefinition read_channel(Reader& reader, const Registry& registry, const N
                     "write `NAME:` and under it the destination, without `-`");
     }
     for (std::size_t i = 0; i < destinations->keys.size(); ++i) {
-      channel.destinations.push_back(read_destination(reader, registry, destinations->keys[i], destinations->items[i]));
+      channel.destinations.push_back(
+          read_destination(reader, registry, destinations->keys[i], destinations->items[i], channel.enabled));
     }
   }
   if (options.has("reply") && watch.clean()) {

@@ -11,7 +11,7 @@ import time
 import pytest
 
 from certificates import Authority
-from harness import LEVITY, levity
+from harness import LEVITY, ROOT, levity
 from peers import PATIENCE, Peer, Receiver, ack, field, frame, message, unused_port, wait_until
 
 
@@ -185,6 +185,33 @@ def test_a_destination_verifies_its_server_and_says_why_it_waits(engine, ca, oth
     assert sink.messages == []
     sink.context = ca.server(ca.issue("ehr", days=3))
     assert sink.wait_for(1) == [message("A")] and "the peer CN=ehr,O=Example expires on" in engine.log
+
+
+def test_lanes_trust_the_cas_of_the_system_and_no_other(engine, ca, other_ca, tls_receiver):
+    sink = tls_receiver(other_ca.server(other_ca.issue("ehr")))
+    mllp = f"{{connect: 'localhost:{sink.port}', tls: true}}"
+    engine.channel(f"destinations: {{out: {{mllp: {mllp}, order_by: MSH-10}}}}")
+    engine.start(env={"SSL_CERT_FILE": str(ca.file)}).send(message(1))
+    logged(engine, "comes from an unknown CA")
+    sink.context = ca.server(ca.issue("ehr"))
+    for count in range(1, 6):
+        engine.journey("delivered", count)
+        engine.send(message(count + 1))
+
+
+def test_the_example_needs_its_files_once_it_is_enabled_and_then_works(engine, tls_receiver):
+    example = (ROOT / "config/channels/partner-lab.yaml").read_text().replace("enabled: false", "")
+    engine.write("channels/test.yaml", example)
+    assert "levity.pem: No such file" in levity("check", engine.root, status=1).err
+
+    ca = Authority(engine.root / "tls")
+    ca.issue("levity")
+    sink = tls_receiver(ca.server(ca.issue("ehr", names=["ehr.example.org"]), mutual=True))
+    engine.write("channels/test.yaml", example.replace(":6680", ":0").replace(":6681", f":{sink.port}"))
+    port, result = engine.start().port(), message("A", kind="ORU^R01")
+    assert code_for(port, ca.client(ca.issue("stranger")), result) is None
+    assert code_for(port, ca.client(ca.issue("lab.example.org")), result) == "AA"
+    assert sink.wait_for(1) == [result]
 
 
 def test_send_checks_the_name_that_it_asks_for(ca, tls_receiver, receiver):
