@@ -16,6 +16,8 @@ struct Successor {
 
   /// This document's share of the memory that `earlier` holds.
   std::size_t inherited_footprint() const { return earlier ? earlier->footprint() / earlier.use_count() : 0; }
+  /// A time that names no offset goes on meaning what it meant there.
+  std::optional<Zone> inherited_zone() const { return earlier ? earlier->copy()->zone() : std::nullopt; }
 };
 
 /// Gives a copy or a part the same past as the whole.

@@ -18,6 +18,7 @@ class DataDocument : public Document, public Successor {
   Bytes bytes() final;
   void append_json(std::string& out) override;
   std::size_t footprint() const final;
+  std::optional<Zone> zone() final { return inherited_zone(); }
   void leaves(LeafVisitor visit) final;
 
   Tree& tree();

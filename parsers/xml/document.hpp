@@ -25,6 +25,7 @@ class XmlDocument final : public Document, public Successor {
   std::unique_ptr<Document> give_to(const Format& format) override;
   std::string entry(std::string_view start) override;
   std::size_t footprint() const override;
+  std::optional<Zone> zone() override { return inherited_zone(); }
   void leaves(LeafVisitor visit) override;
   std::vector<std::string> warnings() override;
 

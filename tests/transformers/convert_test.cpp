@@ -33,6 +33,12 @@ TEST(Convert, APathOfAnEarlierFormatReadsTheMessageAsItLastStoodInIt) {
   EXPECT_THAT(fault_of([] { run_steps("- convert: json\n- set: {PID-3: '8'}", kResult); }), HasSubstr("not HL7"));
 }
 
+TEST(Convert, ATimeWithNoOffsetKeepsTheZoneOfTheHl7ThatItCameIn) {
+  EXPECT_THAT(run_steps("- build: {json: {at: '${OBR-7}'}}\n- build: {text: '${iso_time(time(OBR-7))} ${iso_time(time($.at))}'}",
+                        "MSH|^~\\&|||||202701020800-0330\rOBR|1||||||202701020700\r"),
+              ElementsAre(testing::MatchesRegex("(2027-01-02T07:00(:00)?-03:30 ?){2}")));
+}
+
 TEST(Convert, AnyHl7ComesBackFromJsonByteForByte) {
   std::mt19937 dice(7);
   const Lines pieces{"|",     "^",     "~",       "&",     "a",       " ",    "\"\"",
