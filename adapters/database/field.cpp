@@ -19,13 +19,14 @@ constexpr std::size_t kDateLength = 10;
 constexpr std::size_t kSecondsLength = 19;
 constexpr std::size_t kOffsetLength = 6;
 
-std::string spell(const Timestamp& time, Dialect dialect, const Zone& zone) {
+Field field_of(const Timestamp& time, Dialect dialect, const Zone& zone) {
   std::string text = (dialect == Dialect::kSqlite ? time : time.in(zone)).iso();
-  if (text.size() > kDateLength && (dialect == Dialect::kMariadb || dialect == Dialect::kOdbc)) {
-    text[kDateLength] = ' ';
-    text.resize(text.size() - kOffsetLength);
+  if (text.size() <= kDateLength || dialect == Dialect::kSqlite || dialect == Dialect::kPostgresql) {
+    return {Field::Kind::kTime, std::move(text)};
   }
-  return text;
+  text[kDateLength] = ' ';
+  const Field instant{Field::Kind::kInstant, std::move(text)};
+  return dialect == Dialect::kOdbc ? instant : Field{Field::Kind::kTime, std::string(instant.without_offset())};
 }
 
 /// What is out of the ordinary, such as `infinity` or a year BC, stays as it is.
@@ -55,7 +56,7 @@ Field Field::of(const Value& value, Dialect dialect, const Zone& zone) {
     return {};
   }
   if (const auto* time = value.as<Timestamp>()) {
-    return {Kind::kTime, spell(*time, dialect, zone)};
+    return field_of(*time, dialect, zone);
   }
   if (value.is<Value::Object>()) {
     return {Kind::kJson, value.json()};
@@ -89,9 +90,14 @@ void Field::append_json(std::string& out) const {
       out += json_number(text);
       break;
     case Kind::kTime:
+    case Kind::kInstant:
       append_json_string(out, iso_time(text));
       break;
   }
+}
+
+std::string_view Field::without_offset() const {
+  return std::string_view(text).substr(0, text.size() - (kind == Kind::kInstant ? kOffsetLength : 0));
 }
 
 Columns columns_named(std::size_t count, FunctionRef<std::string(std::size_t index)> name_at) {

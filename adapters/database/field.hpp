@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "adapters/database/location.hpp"
@@ -26,6 +27,8 @@ struct Field {
     kFloat = 'f',
     /// A date with a time of day.
     kTime = 't',
+    /// The same from a message, for ODBC. It ends in an offset, which only some databases take.
+    kInstant = 'i',
     kJson = 'j',
   };
 
@@ -35,6 +38,9 @@ struct Field {
 
   /// Numbers keep their digits, times are in ISO 8601, and bytes in base64.
   void append_json(std::string& out) const;
+
+  /// The text, less the offset of an instant.
+  std::string_view without_offset() const;
 
   bool operator==(const Field&) const = default;
 

@@ -30,6 +30,9 @@ class Link {
   void commit();
   Handle<SQL_HANDLE_STMT> new_statement();
 
+  /// Whether a time may end in an offset, whatever the type of its column.
+  bool takes_offsets() const { return product_ == "PostgreSQL"; }
+
   /// Of the last call on a handle.
   SqlError error(SQLSMALLINT type, SQLHANDLE handle) const;
 

@@ -96,7 +96,7 @@ class OdbcSession final : public Session {
   /// All but bytes go as text, which the database converts. It is declared wide, so that no code page narrows it.
   void bind(std::size_t index, const Field& value) {
     const bool binary = value.kind == Kind::kBinary;
-    std::string_view text = value.text;
+    std::string_view text = link_.takes_offsets() ? std::string_view(value.text) : value.without_offset();
     if (value.kind == Kind::kBoolean) {
       text = text == "true" ? "1" : "0";
     }
