@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <utility>
@@ -14,6 +16,7 @@ namespace {
 constexpr std::size_t kLargestBatch = 10'000;
 constexpr std::size_t kLargestReply = 16 * kMiB;
 constexpr const char* kInvalid = "invalid";
+constexpr const char* kPresumed = "its key is taken, probably by an earlier try whose commit went unheard";
 
 struct DestinationSettings {
   PoolPtr pool;
@@ -44,6 +47,7 @@ class DatabaseDestination final : public Destination {
  public:
   DatabaseDestination(const DestinationSettings& settings, const DestinationContext& context)
       : settings_(settings),
+        log_(context.log),
         limits_{context.stopping, context.abandon},
         replies_(context.wants_replies),
         writer_(settings.pool, settings.statements, settings.batch),
@@ -99,11 +103,23 @@ class DatabaseDestination final : public Destination {
     const Writer::Result result =
         writer_.write(units_of(batch), limits_, [&](std::size_t count) { doubts_.stake(batch.first(count)); });
     std::vector<Report> reports(result.changed.size());
+    for (std::size_t i = 0; i < reports.size(); ++i) {
+      if (result.changed[i] != Count()) {
+        doubts_.written(batch[i]);
+      }
+    }
     if (result.error) {
-      const bool own = result.error->trouble() == Trouble::kDuplicate && doubts_.holds(batch[reports.size()]);
-      reports.push_back(own ? Report{.cause = "an earlier try had committed it"} : report_of(*result.error));
+      reports.push_back(judge(batch[reports.size()], *result.error));
     }
     return reports;
+  }
+
+  Report judge(const Outgoing& message, const SqlError& error) const {
+    if (error.trouble() != Trouble::kDuplicate || !doubts_.holds(message)) {
+      return report_of(error);
+    }
+    log_.warn(fmt::format("message {} counts as delivered: {}", message.context.run.origin.id, kPresumed));
+    return {.cause = kPresumed, .detail = error.detail()};
   }
 
   Report answer(const Outgoing& message) {
@@ -120,6 +136,7 @@ class DatabaseDestination final : public Destination {
   }
 
   DestinationSettings settings_;
+  Log log_;
   Limits limits_;
   bool replies_;
   Writer writer_;

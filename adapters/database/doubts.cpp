@@ -58,4 +58,10 @@ void Doubts::stake(std::span<const Outgoing> messages) {
   }
 }
 
+void Doubts::written(const Outgoing& message) {
+  if (holds(message)) {
+    earlier_.clear();
+  }
+}
+
 }  // namespace levity::database

@@ -11,7 +11,7 @@
 namespace levity::database {
 
 /// The messages of one lane that may have been committed without the lane knowing. Their statements had succeeded, so a
-/// key that is now taken was taken by themselves.
+/// key that is now taken was taken by themselves, unless the commit failed and another writer has taken it since.
 ///
 /// They are noted in a file before each commit. It is not synced, so it survives `kill -9` and perhaps not loss of
 /// power. All calls throw TryLater.
@@ -25,6 +25,8 @@ class Doubts {
   void stake(std::span<const Outgoing> messages);
   /// Whether an earlier delivery may have committed it.
   bool holds(const Outgoing& message) const { return earlier_.contains(message.key); }
+  /// This has now been written. If it was in doubt, that commit had failed, and so none of the others is in doubt.
+  void written(const Outgoing& message);
 
  private:
   File file_;

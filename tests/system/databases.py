@@ -85,6 +85,16 @@ class Server:
         finally:
             self._signal_all(signal.SIGCONT)
 
+    @contextlib.contextmanager
+    def refusing_writes(self, obstacle):
+        """To `levity`, on its new connections. OBSTACLES has the statements that raise each, and that lift it."""
+        put, lift = self.OBSTACLES[obstacle]
+        self.run(put)
+        try:
+            yield
+        finally:
+            self.run(lift)
+
     def close(self):
         self.process.send_signal(self.QUIT)
         self.process.wait(PATIENCE)
@@ -107,6 +117,11 @@ class Postgresql(Server):
     NAME = "postgres"
     RESET = ["select pg_terminate_backend(pid) from pg_stat_activity where usename = 'levity'",
              "drop schema public cascade", "create schema public"]
+    OBSTACLES = {
+        "read-only": (["alter user levity set default_transaction_read_only = on"], ["alter user levity reset all"]),
+        "lacks a permission": (["alter user levity nosuperuser", "grant usage on schema public to levity",
+                                "grant select on all tables in schema public to levity"],
+                               ["alter user levity superuser"])}
 
     @staticmethod
     def program(name):
@@ -134,6 +149,10 @@ class Mariadb(Server):
     USERS = [f"create user levity@'127.0.0.1' identified by '{PASSWORD}'", "grant all on *.* to levity@'127.0.0.1'"]
     NAME = "lab"
     RESET = ["kill user levity", "create or replace database lab"]
+    OBSTACLES = {
+        "read-only": (["revoke read_only admin on *.* from levity@'127.0.0.1'", "set global read_only = 1"],
+                      ["set global read_only = 0", USERS[-1]]),
+        "lacks a permission": (["revoke insert, update on *.* from levity@'127.0.0.1'"], [USERS[-1]])}
 
     def _options(self):
         return ["--no-defaults", f"--datadir={self.folder}/data", f"--tmpdir={self.folder}", "--skip-name-resolve",

@@ -1,6 +1,7 @@
 """Messages become rows."""
 import datetime
 import json
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
 import pytest
@@ -77,6 +78,29 @@ def test_decimals_times_and_bytes_are_exact(engine, database):
     assert database.wait_for("select * from result", 1) == [
         (Decimal("12345678901234567890.0000000001"), datetime.datetime(2027, 1, 2, 16, 30, 0, 123400),
          datetime.date(1980, 2, 29), b"\0\xff\\'")]
+
+
+@only("postgresql", "odbc-postgresql")
+def test_a_column_with_a_zone_gets_the_instant_even_in_the_hour_that_repeats(engine, database):
+    database.run("create table result (taken timestamptz)")
+    channel(engine, database, "insert into result values (:taken)", {"taken": "${time(MSH-10)}"},
+            top="time_zone: Europe/Oslo")
+
+    engine.start().send(*numbered(["20271031023000+0200", "20271031023000+0100"]))
+
+    assert database.wait_for("select to_char(taken at time zone 'UTC', 'HH24:MI') from result order by 1", 2) == [
+        ("00:30",), ("01:30",)]
+
+
+@only("odbc-sqlite")
+def test_other_odbc_databases_get_the_channels_clock_without_an_offset(engine, database):
+    database.run("create table result (taken text)")
+    channel(engine, database, "insert into result values (:taken)", {"taken": "${time(MSH-10)}"},
+            top="time_zone: Europe/Oslo")
+
+    engine.start().send(message("20270102120000.1234-0330"))
+
+    assert database.wait_for("select taken from result", 1) == [("2027-01-02 16:30:00.1234",)]
 
 
 @only("postgresql")
@@ -158,6 +182,56 @@ def test_a_missing_table_is_waited_for(engine, database):
 
     engine.journey("delivered", 2)
     assert ids_in(database) == [1, 2]
+
+
+@only("postgresql", "mariadb", "odbc-postgresql")
+@pytest.mark.parametrize("obstacle", ["read-only", "lacks a permission"])
+def test_a_database_that_will_not_write_is_waited_for(engine, database, obstacle):
+    create(database)
+    channel(engine, database)
+
+    with database.server.refusing_writes(obstacle):
+        engine.start().send(*numbered([1, 2]))
+        wait_until(lambda: obstacle in engine.log)
+        assert ids_in(database) == []
+
+    engine.journey("delivered", 2)
+    assert ids_in(database) == [1, 2]
+
+
+@only("postgresql", "mariadb", "odbc-postgresql")
+def test_a_batch_that_loses_a_deadlock_is_written_again_and_once(engine, database):
+    create(database)
+    database.run("create table bed (id integer primary key, uses integer)", "create table ballast (id integer)",
+                 "insert into bed values (1, 0), (2, 0), (3, 0)")
+    path = channel(engine, database, [INSERT, "update bed set uses = uses + 1 where id = :id"],
+                   {"id": "${number(MSH-10)}"})
+    # PostgreSQL undoes the transaction that first looks for a deadlock, and MariaDB the one that has written less.
+    win, blocked = {
+        "postgresql": ("set deadlock_timeout = '1h'",
+                       "select 1 from pg_locks where not granted having count(*) = {}"),
+        "mariadb": ("insert into ballast select seq from seq_1_to_100",
+                    "select 1 from information_schema.global_status "
+                    "where variable_name = 'innodb_row_lock_current_waits' and variable_value = {}")}[database.engine]
+    take = "update bed set uses = 10 where id = {}".format
+    with ThreadPoolExecutor() as pool, database.connect() as rival, database.connect() as gate:
+        for connection, statements in ((gate, ["begin", take(2)]), (rival, ["begin", win, take(3)])):
+            for statement in statements:
+                connection.cursor().execute(statement)
+        queue_up(engine, path, *numbered([1, 2, 3]))
+        database.wait_for(blocked.format(1), 1)
+        taking = pool.submit(rival.cursor().execute, take(1))
+        database.wait_for(blocked.format(2), 1)
+
+        gate.cursor().execute("commit")
+
+        wait_until(lambda: "another transaction stands in the way" in engine.log)
+        taking.result()
+        rival.cursor().execute("commit")
+
+    engine.journey("delivered", 3)
+    assert ids_in(database) == [1, 2, 3]
+    assert database.column("select uses from bed") == [11, 11, 11]
 
 
 @SERVERS
@@ -257,15 +331,20 @@ def test_nothing_is_lost_when_the_engine_is_killed_under_load(engine, database):
     assert len(ids_in(database)) <= 200 + 2 * 10
 
 
-@only("postgresql")
-@pytest.mark.parametrize("engine_dies", [False, True])
-def test_a_batch_whose_commit_went_unheard_does_not_collide_with_itself(engine, database, engine_dies):
+def create_with_slow_commits(database):
+    """A commit waits for advisory lock 1, and cannot be cancelled."""
     create(database, "unique")
     database.run("create function slow() returns trigger language plpgsql as "
                  "'begin loop begin perform pg_advisory_xact_lock(1); return null; "
                  "exception when query_canceled then null; end; end loop; end'",
                  "create constraint trigger slow after insert on result initially deferred "
                  "for each row execute function slow()")
+
+
+@only("postgresql")
+@pytest.mark.parametrize("engine_dies", [False, True])
+def test_a_batch_whose_commit_went_unheard_does_not_collide_with_itself(engine, database, engine_dies):
+    create_with_slow_commits(database)
     with database.connect() as other:
         other.cursor().execute("select pg_advisory_lock(1)")
         queue_up(engine, channel(engine, database, timeout="1h" if engine_dies else "1s"), *numbered(range(8)))
@@ -276,10 +355,31 @@ def test_a_batch_whose_commit_went_unheard_does_not_collide_with_itself(engine, 
         else:
             wait_until(lambda: "did not say whether it has committed" in engine.log)
 
-    assert engine.journey("delivered", 8)[0]["cause"] == "an earlier try had committed it"
+    assert "probably by an earlier try" in engine.journey("delivered", 8)[0]["cause"]
+    assert "message 1 counts as delivered" in engine.log
     assert ids_in(database) == list(range(8))
     engine.send(message("3"))
     assert engine.journey("set aside")[0]["code"] == "duplicate"
+
+
+@only("postgresql")
+def test_a_key_that_another_writer_took_after_a_failed_commit_is_a_refusal(engine, database):
+    create_with_slow_commits(database)
+    committing = "from pg_stat_activity where wait_event = 'advisory'"
+    with database.connect() as other:
+        other.cursor().execute("select pg_advisory_lock(1)")
+        queue_up(engine, channel(engine, database, timeout="1h"), *numbered([1, 2, 3]))
+        database.wait_for("select 1 " + committing, 1)
+        engine.kill()
+        database.run("select pg_terminate_backend(pid) " + committing)
+        wait_until(lambda: not database.run("select 1 " + committing))
+    database.run("insert into result (id) values (2)")
+
+    engine.start()
+
+    wait_until(lambda: 3 in ids_in(database))
+    assert "counts as delivered" not in engine.log
+    assert [(row["message"], row["code"]) for row in engine.journey("set aside")] == [(2, "duplicate")]
 
 
 @only("postgresql")

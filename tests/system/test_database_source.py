@@ -3,6 +3,8 @@ import base64
 import json
 from decimal import Decimal
 
+import pytest
+
 from databases import NATIVE, SERVERS, only
 from peers import wait_until
 
@@ -91,6 +93,19 @@ def test_a_mark_that_leaves_its_row_in_the_query_repeats_it_only_once(engine, da
 
     wait_until(lambda: "comes again although" in engine.log)
     assert ids_after_one_more(engine, database, 2).count(1) == 2
+
+
+@SERVERS
+@pytest.mark.parametrize("obstacle", ["read-only", "lacks a permission"])
+def test_a_mark_waits_for_a_database_that_will_not_write_and_repeats_nothing(engine, database, obstacle):
+    create(database, [1, 2])
+
+    with database.server.refusing_writes(obstacle):
+        channel(engine, database, mark=MARK).start()
+        wait_until(lambda: obstacle in engine.log)
+
+    wait_for_marks(database)
+    assert ids_after_one_more(engine, database, 3) == [1, 2, 3]
 
 
 @NATIVE
