@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "engine/support/http_status.hpp"
 #include "engine/support/text.hpp"
 
 namespace levity::config {
@@ -21,14 +22,16 @@ void check_answerer(const std::string& name, const std::vector<DestinationDefini
   if (found == destinations.end()) {
     std::vector<std::string> names;
     std::ranges::transform(destinations, std::back_inserter(names), &DestinationDefinition::name);
-    throw OptionFault("from", fmt::format("there is no destination `{}`", name), names.empty() ? "" : suggest(name, names));
+    throw OptionFault("from", fmt::format("there is no destination `{}`", name),
+                      names.empty() ? "" : suggest(name, names));
   }
   if (!found->factory.responds) {
     throw OptionFault("from", fmt::format("the destination `{}` gets no response to answer with", name),
                       "without `from`, `steps` make the answer");
   }
   if (!found->factory.single_lane.empty()) {
-    throw OptionFault("from", fmt::format("the destination `{}` cannot take requests: {}", name, found->factory.single_lane));
+    throw OptionFault("from",
+                      fmt::format("the destination `{}` cannot take requests: {}", name, found->factory.single_lane));
   }
   if (found->order_by) {
     throw OptionFault("from", "requests do not wait in lanes, so `order_by` does not apply to their destination",
@@ -56,6 +59,10 @@ ReplyDefinition reply_of(const Options& reply, const ChannelDefinition& channel)
   }
   if (definition.timeout == Duration()) {
     throw OptionFault("timeout", "no request could be answered in no time");
+  }
+  if (const std::string* status = definition.status ? definition.status->constant() : nullptr;
+      status != nullptr && !http_status(*status)) {
+    throw OptionFault("status", "a status is a number from 200 to 599", "to work one out, write `${...}`");
   }
   if (reply.has("from")) {
     check_answerer(definition.from, channel.destinations);

@@ -1,6 +1,7 @@
 """The HTTP source of a channel with `reply:`."""
 import pytest
 
+from harness import levity
 from http_clients import Client, curl, http_channel, request, send
 from peers import ack, field, message, unused_port
 
@@ -33,12 +34,23 @@ def test_a_get_is_answered_by_steps(engine):
     assert (created.status, created.json, created.headers["X-Echo"]) == (201, {"mrn": 7}, "a%0D%0AX-Forged: 1")
     assert get(engine, "/patients/0").status == 404
     assert get(engine, "/patients/x").status == 422
-    assert get(engine, "/patients/7?status=4O4").status == 500
     with Client(engine.port()) as client:
         client.write(b"".join(request(None, line=f"{start} HTTP/1.1")
                               for start in ("HEAD /patients/1", "GET /patients/2?status=204", "GET /patients/3")))
         assert client.read(with_body=False).headers["Content-Length"] == "9"
         assert [client.read().status, client.read().json] == [204, {"mrn": 3}]
+
+
+def test_a_wrong_status_never_passes_for_success(engine):
+    for status in ("abc", "99", "2000", "''"):
+        refused = levity("check", http_channel(engine, rest=f"format: json\nreply: {{status: {status}}}"), status=1)
+        assert "from 200 to 599" in refused.err
+
+    http_channel(engine, "methods: GET", "reply: {status: '${meta.query.status}'}")
+    engine.start()
+    for query in ("status=abc", "status=4O4", "status=40400", "status=100", ""):
+        reply = get(engine, "/?" + query)
+        assert reply.status == 422 and "reply.status is not a number" in reply.json["error"]
 
 
 def test_a_request_is_one_message(engine):

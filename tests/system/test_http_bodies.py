@@ -92,6 +92,29 @@ def test_a_body_keeps_its_bytes_if_they_are_read_rightly_and_is_refused_if_they_
     assert send(engine, latin, "Content-Type: a/b; charset=klingon").status == 415
 
 
+@pytest.mark.parametrize("format, bodies", [
+    ("json", [f'{{"a":"{NAME}"}}'.encode()]),
+    ("csv\ndefault_charset: windows-1252", ["a,b\nO’Neil,5€\n".encode("cp1252")]),
+    ("hl7", [hl7().encode(), hl7("UNICODE UTF-8").encode(), (hl7("8859/15") + "NTE|5€\r").encode("iso8859-15")]),
+    ("xml", [f'<?xml version="1.0" encoding="{each}"?><a>5€</a>'.encode(each) for each in ("UTF-8", "ISO-8859-15")]),
+], ids=["json", "csv", "hl7", "xml"])
+def test_a_client_that_says_latin_1_whatever_it_sends_garbles_nothing(engine, format, bodies):
+    http_channel(engine, rest=f"format: {format}")
+    engine.start()
+    for body in bodies:
+        assert send(engine, body, "Content-Type: text/plain; charset=ISO-8859-1").status == 200
+    assert contents(engine, len(bodies)) == bodies
+
+
+def test_latin_1_is_read_as_windows_1252_and_an_ack_has_the_clients_name_for_it(engine):
+    http_channel(engine, rest="format: hl7")
+    text = hl7().replace("NORTH", "St Zoë’s")
+    reply = send(engine.start(), text.encode("cp1252"), "Content-Type: text/plain; charset=ISO-8859-1")
+
+    assert contents(engine, 1) == [text.encode()]
+    assert reply.headers.get_content_charset() == "iso-8859-1"
+
+
 @pytest.mark.parametrize("format", [
     "json", "hl7", "xml", "csv", "text", "bytes", "{fixed: {columns: [{name: a, width: 2}]}}"])
 def test_a_get_is_a_message_with_nothing_in_it(engine, format):

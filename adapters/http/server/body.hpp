@@ -39,7 +39,7 @@ class Body {
 
   /// The ACKs for a body of HL7. Empty for any other, and for one that is itself an ACK.
   std::string acks(const Receipt& receipt, const Failures& failures);
-  const std::optional<Charset>& charset() const { return admission_.charset.charset(); }
+  const std::string& charset() const { return admission_.charset.label(); }
 
  private:
   void read(const Bytes& content, Wanted wanted);

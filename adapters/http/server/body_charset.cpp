@@ -39,20 +39,40 @@ bool declares_encoding(std::string_view xml) {
   return xml.starts_with("<?xml") && xml.substr(0, xml.find("?>")).find("encoding") != std::string_view::npos;
 }
 
+bool is_wide(std::string_view label) { return label == "utf-16" || label == "utf-16le" || label == "utf-16be"; }
+
+/// Whether a message of HL7 or XML names a character set that can stand. UTF-8 cannot, if the bytes are not that.
+bool names_its_own(const Bytes& message, const Format& format) {
+  if (format.name() == "hl7") {
+    return hl7::Fields(hl7::Segments(message), CharsetRules()).encoding().charset != Charset();
+  }
+  try {
+    return declares_encoding(*message) && !xml::read_source(message, {}).relabelled;
+  } catch (const Fault&) {
+    return false;
+  }
+}
+
 }  // namespace
 
-BodyCharset::BodyCharset(std::string_view content_type, const Format& format, const CharsetRules& rules) {
-  const std::string name = charset_in(content_type);
-  if (name.empty() || rules.forced || format.name() == "bytes") {
+BodyCharset::BodyCharset(std::string_view content_type, const Format& format, const CharsetRules& rules)
+    : label_(rules.forced || format.name() == "bytes" ? "" : charset_in(content_type)) {
+  if (label_.empty() || is_wide(label_)) {
     return;
   }
-  if (name == "utf-16" || name == "utf-16le" || name == "utf-16be") {
-    wide_ = name;
-    return;
-  }
-  charset_ = name == "utf-8" ? Charset() : Charset::find(name);
+  charset_ = label_ == "utf-8" ? Charset() : Charset::find(label_);
   if (!charset_) {
-    throw Refusal(kUnsupportedType, "the Content-Type names a character set that is not known", quote(name));
+    throw Refusal(kUnsupportedType, "the Content-Type names a character set that is not known", quote(label_));
+  }
+  if (charset_ == Charset()) {
+    return;
+  }
+  static const Charset latin = Charset::named("ISO-8859-1");
+  static const Charset windows = Charset::named("windows-1252");
+  doubtful_ = charset_ == latin || charset_ == windows;
+  // As browsers do. The two differ only where ISO-8859-1 has control characters, in place of `€` and curved quotes.
+  if (doubtful_ && rules.fallback != charset_) {
+    charset_ = windows;
   }
 }
 
@@ -66,10 +86,10 @@ std::string BodyCharset::decode(std::string_view bytes) const {
 }
 
 Bytes BodyCharset::with_wide_mark(Bytes body) const {
-  if (wide_.empty() || has_mark(*body)) {
+  if (!is_wide(label_) || has_mark(*body)) {
     return body;
   }
-  const bool big = wide_ == "utf-16be" || (wide_ == "utf-16" && body->starts_with('\0'));
+  const bool big = label_ == "utf-16be" || (label_ == "utf-16" && body->starts_with('\0'));
   return share(std::string(big ? kBigEndian : kLittleEndian) + *body);
 }
 
@@ -79,7 +99,7 @@ Bytes BodyCharset::convert_body(Bytes body, const Format& format, const CharsetR
     charset_ = Charset();
     return share(apply_byte_order_mark(*body));
   }
-  if (has_mark(*body) || is_plain(*body)) {
+  if (has_mark(*body) || is_plain(*body) || (doubtful_ && is_utf8(*body))) {
     charset_.reset();
   }
   if (!charset_ || format.name() == "hl7" || format.name() == "xml" || rules.fallback == charset_) {
@@ -94,6 +114,9 @@ Bytes BodyCharset::convert_body(Bytes body, const Format& format, const CharsetR
 
 Bytes BodyCharset::convert_message(Bytes message, const Format& format, const CharsetRules& rules) const {
   if (!charset_ || (format.name() != "hl7" && format.name() != "xml") || is_plain(*message)) {
+    return message;
+  }
+  if (doubtful_ && (is_utf8(*message) || names_its_own(message, format))) {
     return message;
   }
   if (format.name() == "xml" && declares_encoding(*message)) {

@@ -12,6 +12,9 @@ namespace levity::http::server {
 ///
 /// A stored message is read by its channel's rules alone. So where those would read a body otherwise than its sender
 /// says, the body is converted before it is stored. In every other case it keeps its bytes.
+///
+/// Many clients say ISO-8859-1 or windows-1252 unasked, whatever they send, and any bytes pass for those. So these two
+/// yield to bytes that are UTF-8, and to a set that the message itself names.
 class BodyCharset {
  public:
   /// As if the request named none.
@@ -24,16 +27,18 @@ class BodyCharset {
   /// Then converts each message, if it is of a format whose messages name their own character set. Throws Fault.
   Bytes convert_message(Bytes message, const Format& format, const CharsetRules& rules) const;
 
-  /// What the messages are in before `convert_message`, if that is known.
-  const std::optional<Charset>& charset() const { return charset_; }
+  /// As the request names it, if it does.
+  const std::string& label() const { return label_; }
 
  private:
   std::string decode(std::string_view bytes) const;
   Bytes with_wide_mark(Bytes body) const;
 
+  std::string label_;
+  /// What the messages are in before `convert_message`, if that is known.
   std::optional<Charset> charset_;
-  /// Its name, if it is a kind of UTF-16.
-  std::string wide_;
+  /// The label is one of the two that yield.
+  bool doubtful_ = false;
 };
 
 }  // namespace levity::http::server

@@ -5,10 +5,13 @@
 #include <algorithm>
 #include <array>
 #include <iterator>
+#include <optional>
 #include <utility>
 
 #include "adapters/http/client/target.hpp"
 #include "adapters/http/media.hpp"
+#include "engine/support/charset.hpp"
+#include "engine/support/http_status.hpp"
 #include "engine/support/text.hpp"
 
 namespace levity::http::server {
@@ -61,13 +64,6 @@ std::string content_type(std::string_view format, std::string_view content) {
   return media_type_of(format) + (labelled ? "; charset=utf-8" : "");
 }
 
-/// A destination's code may be something else, such as `AA`.
-std::optional<int> status_in(const std::string& code) {
-  constexpr int kHighest = 599;
-  const auto number = code.size() == 3 ? parse_integer(code) : std::nullopt;
-  return number && *number >= kOk && *number <= kHighest ? std::optional(static_cast<int>(*number)) : std::nullopt;
-}
-
 /// Whether only the source may write a header, because it describes the connection or the framing.
 bool is_own_header(const std::string& name) {
   constexpr std::array kOwn{"connection"sv, "content-length"sv,    "date"sv,   "keep-alive"sv,
@@ -106,21 +102,11 @@ HttpReply plain_error(int status, const std::string& cause, MessageId id) {
   return json_reply(status, error_members(cause, {}, {}), id);
 }
 
-/// A status that is mistyped must not pass for success. A destination's own code, such as `AA` or an SQLSTATE, does.
-HttpReply answered_reply(const Response& response) {
-  constexpr std::size_t kSqlStateSize = 5;
-  const std::optional<int> status = status_in(response.status);
-  if (!status && !response.status.empty() && is_digit(response.status[0]) && response.status.size() < kSqlStateSize) {
-    return plain_error(kServerError, "the channel's reply.status is not a number from 200 to 599", response.id);
-  }
-  return content_reply(status.value_or(kOk), response);
-}
-
 /// Only a refusal that is about the request is the client's business. One of our credentials, a failure of the
 /// destination and a database's error are not.
 HttpReply refused_reply(const Response& response) {
   const bool has_content = response.content && !response.content->empty();
-  const std::optional<int> status = status_in(response.status);
+  const std::optional<int> status = http_status(response.status);
   if (!status && has_content && response.format == "hl7") {
     return content_reply(kUnprocessable, response);
   }
@@ -172,10 +158,10 @@ HttpReply stored_reply(MessageId first, std::size_t count, const Failures& failu
                     fmt::format(R"({},"failed":[{}])", members, fmt::join(failed, ",")), first);
 }
 
-void acknowledge(HttpReply& reply, std::string acks, const std::optional<Charset>& charset) {
+void acknowledge(HttpReply& reply, std::string acks, std::string_view charset) {
   std::string type = content_type("hl7", acks);
-  if (charset && !is_utf8(acks)) {
-    type += fmt::format("; charset=\"{}\"", charset->name());
+  if (!charset.empty() && !is_utf8(acks)) {
+    type += fmt::format("; charset=\"{}\"", charset);
   }
   set_header(reply, kContentType, std::move(type));
   reply.body = std::move(acks);
@@ -184,7 +170,7 @@ void acknowledge(HttpReply& reply, std::string acks, const std::optional<Charset
 HttpReply answer_reply(const Response& response, std::string_view method) {
   switch (response.kind) {
     case Response::Kind::kAnswered:
-      return answered_reply(response);
+      return content_reply(http_status(response.status).value_or(kOk), response);
     case Response::Kind::kRefused:
       return refused_reply(response);
     case Response::Kind::kFiltered:

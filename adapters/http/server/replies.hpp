@@ -1,12 +1,10 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 
 #include "adapters/http/server/request.hpp"
 #include "engine/source.hpp"
-#include "engine/support/charset.hpp"
 
 /// How what became of a request is put in HTTP.
 namespace levity::http::server {
@@ -21,7 +19,7 @@ HttpReply unavailable_reply(const std::string& cause, MessageId id = 0);
 HttpReply stored_reply(MessageId first, std::size_t count, const Failures& failures);
 
 /// Puts HL7's acknowledgements in place of a reply's JSON. `charset` is the one that the request named.
-void acknowledge(HttpReply& reply, std::string acks, const std::optional<Charset>& charset);
+void acknowledge(HttpReply& reply, std::string acks, std::string_view charset);
 
 /// For a channel with `reply:`.
 HttpReply answer_reply(const Response& response, std::string_view method);
