@@ -12,6 +12,7 @@
 namespace levity::hl7 {
 namespace {
 
+constexpr std::string_view kCutShort = "the batch ends inside this message, with no segment end and no BTS";
 constexpr std::size_t kMostWarnings = 20;
 constexpr std::size_t kLongestEnvelope = 4 * kKiB;
 
@@ -122,7 +123,8 @@ class BatchSplitter final : public Splitter {
     } else if (!after.empty()) {
       length += after.starts_with("\r\n") ? 2 : 1;
     }
-    visit({{message_.begin(), length}, line_at(message_.begin()), envelope()});
+    const bool cut = !batch_header_.empty() && after.empty() && !message_.ends_with('\x1C');
+    visit({{message_.begin(), length}, line_at(message_.begin()), envelope(), cut ? kCutShort : ""});
     message_ = {};
   }
 

@@ -275,3 +275,10 @@ def test_the_data_folder_is_not_read(engine):
 def test_the_channels_own_files_are_not_read(engine):
     engine.write("channels/test.yaml", "source: {file: {folder: channels}}\nformat: text")
     assert "the configuration's own files" in levity("check", engine.root, status=1).err
+
+
+def test_a_message_in_which_a_batch_file_breaks_off_is_not_delivered(engine, start, inbox):
+    start()
+    drop(inbox / "a.hl7", b"BHS|^~\\&\r" + message("A", "OBX|1||K||4.1") + message("B", "OBX|1||NA||140")[:-2])
+    row, = engine.journey("rejected")
+    assert row["message"] == 2 and "ends inside this message" in row["cause"]
