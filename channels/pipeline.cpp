@@ -31,7 +31,8 @@ Pipeline::Result Pipeline::run_destination(const DestinationDefinition& destinat
   return run(destination.steps, std::move(input), checksum(destination.name, epoch_ + index), memory);
 }
 
-Pipeline::Result Pipeline::run_afterwards(const Steps& steps, Message input, std::string_view purpose, Memory& memory) const {
+Pipeline::Result Pipeline::run_afterwards(const Steps& steps, Message input, std::string_view purpose,
+                                          Memory& memory) const {
   return run(steps, std::move(input), checksum(purpose, ~epoch_), memory);
 }
 

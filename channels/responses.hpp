@@ -10,7 +10,8 @@ namespace levity {
 Received origin_of_response(const Received& origin, const Report& report);
 
 /// The response as a message, with the variables of the one that was sent.
-Message read_response(const ChannelDefinition& channel, const ResponseRules& rules, const Report& report, const Message& sent);
+Message read_response(const ChannelDefinition& channel, const ResponseRules& rules, const Report& report,
+                      const Message& sent);
 
 /// These throw Fault if steps have made several messages of a request or of its answer.
 void check_single(std::size_t count);

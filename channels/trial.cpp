@@ -104,7 +104,8 @@ std::vector<Ending> Trial::run_destination(const DestinationDefinition& destinat
   return endings;
 }
 
-Sequel Trial::run_reply(const Received& origin, const std::vector<Ending>& inputs, const Report& report, Observer& observer) {
+Sequel Trial::run_reply(const Received& origin, const std::vector<Ending>& inputs, const Report& report,
+                        Observer& observer) {
   const ReplyDefinition& reply = channel_.reply.value();
   Received extended = reply.from.empty() ? origin : origin_of_response(origin, report);
   const Pipeline pipeline(channel_, extended, 0, &observer);
@@ -114,7 +115,8 @@ Sequel Trial::run_reply(const Received& origin, const std::vector<Ending>& input
     check_single(inputs.size());
     const Message& request = inputs.front().message;
     Pipeline::Result result = pipeline.run_afterwards(
-        reply.rules.steps, reply.from.empty() ? request.copy() : read_response(channel_, reply.rules, report, request), "reply", memory);
+        reply.rules.steps, reply.from.empty() ? request.copy() : read_response(channel_, reply.rules, report, request),
+        "reply", memory);
     if (!result.messages.empty()) {
       const Response answer = answer_with(reply, pipeline, sole_message(result.messages));
       for (const auto& [name, value] : answer.headers) {
@@ -127,11 +129,13 @@ Sequel Trial::run_reply(const Received& origin, const std::vector<Ending>& input
   return {std::make_shared<const Received>(std::move(extended)), std::move(endings)};
 }
 
-Sequel Trial::run_response(const ResponseRules& rules, const Received& origin, const Message& sent, const Report& report, Observer& observer) {
+Sequel Trial::run_response(const ResponseRules& rules, const Received& origin, const Message& sent,
+                           const Report& report, Observer& observer) {
   Sequel sequel{std::make_shared<const Received>(origin_of_response(origin, report)), {}};
   TrialMemory memory(remembered_["/response"]);
   add_endings(sequel.endings, memory, [&] {
-    return Pipeline(channel_, *sequel.origin, 0, &observer).run_afterwards(rules.steps, read_response(channel_, rules, report, sent), "response", memory);
+    return Pipeline(channel_, *sequel.origin, 0, &observer)
+        .run_afterwards(rules.steps, read_response(channel_, rules, report, sent), "response", memory);
   });
   return sequel;
 }

@@ -44,7 +44,8 @@ class Trial {
   Sequel run_reply(const Received& origin, const std::vector<Ending>& inputs, const Report& report, Observer& observer);
 
   /// A destination's `response`, when it has been sent `sent` and gives `report`.
-  Sequel run_response(const ResponseRules& rules, const Received& origin, const Message& sent, const Report& report, Observer& observer);
+  Sequel run_response(const ResponseRules& rules, const Received& origin, const Message& sent, const Report& report,
+                      Observer& observer);
 
  private:
   const ChannelDefinition& channel_;

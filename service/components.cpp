@@ -18,15 +18,9 @@ Registry all_components() {
       fixed::component(), text::text_component(), text::bytes_component(), json::row_component(),
   };
   registry.sources = {
-      adapters::mllp_source(),
-      adapters::channel_source(),
-      adapters::file_source(),
-      adapters::schedule_source(),
-      adapters::tcp_source(),
-      adapters::database_source(),
-      adapters::http_source(),
-      adapters::http_poll_source(),
-      adapters::http_stream_source(),
+      adapters::mllp_source(),     adapters::channel_source(),   adapters::file_source(),
+      adapters::schedule_source(), adapters::tcp_source(),       adapters::database_source(),
+      adapters::http_source(),     adapters::http_poll_source(), adapters::http_stream_source(),
   };
   registry.steps = {
       transformers::filter(),   transformers::set(),
@@ -39,12 +33,8 @@ Registry all_components() {
       transformers::xsd(),      transformers::xslt(),
   };
   registry.destinations = {
-      adapters::mllp_destination(),
-      adapters::tcp_destination(),
-      adapters::file_destination(),
-      adapters::channel_destination(),
-      adapters::database_destination(),
-      adapters::http_destination(),
+      adapters::mllp_destination(),    adapters::tcp_destination(),      adapters::file_destination(),
+      adapters::channel_destination(), adapters::database_destination(), adapters::http_destination(),
   };
   registry.resources = {adapters::databases()};
   return registry;

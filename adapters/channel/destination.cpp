@@ -7,7 +7,8 @@ namespace {
 
 class ChannelDestination final : public Destination {
  public:
-  ChannelDestination(std::string channel, const DestinationContext& context) : channel_(std::move(channel)), forward_(context.forward) {}
+  ChannelDestination(std::string channel, const DestinationContext& context)
+      : channel_(std::move(channel)), forward_(context.forward) {}
 
   std::size_t batch_size() const override { return kMostPerSync; }
 
@@ -16,7 +17,8 @@ class ChannelDestination final : public Destination {
     messages.reserve(batch.size());
     for (const Outgoing& outgoing : batch) {
       const Received& parent = outgoing.context.run.origin;
-      messages.push_back({outgoing.content, std::string(outgoing.context.message.document->format()), parent, outgoing.key, parent.meta});
+      messages.push_back({outgoing.content, std::string(outgoing.context.message.document->format()), parent,
+                          outgoing.key, parent.meta});
     }
     return std::vector<Report>(forward_(channel_, messages));
   }
@@ -33,18 +35,21 @@ DestinationFactory make(const Options& options) {
   if (name.empty()) {
     throw OptionFault("name", "expected the name of a channel");
   }
-  return {.open = [name](const DestinationContext& context) { return std::make_unique<ChannelDestination>(name, context); }, .feeds = name};
+  return {
+      .open = [name](const DestinationContext& context) { return std::make_unique<ChannelDestination>(name, context); },
+      .feeds = name};
 }
 
 }  // namespace
 
 DestinationComponent channel_destination() {
-  return {{"channel",
-           "Stores the message in another channel, exactly once. See [Routing](../routing.md).",
-           "destinations:\n  shared:\n    channel: to-ehr",
-           {{.name = "name", .type = OptionType::kText, .help = "A channel whose source is `channel`.", .required = true}},
-           "name"},
-          make};
+  return {
+      {"channel",
+       "Stores the message in another channel, exactly once. See [Routing](../routing.md).",
+       "destinations:\n  shared:\n    channel: to-ehr",
+       {{.name = "name", .type = OptionType::kText, .help = "A channel whose source is `channel`.", .required = true}},
+       "name"},
+      make};
 }
 
 }  // namespace levity::adapters

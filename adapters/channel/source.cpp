@@ -14,11 +14,15 @@ class Passive final : public Source {
 
 SourceComponent channel_source() {
   return {{"channel",
-           "Takes what other channels send with the destination `channel`, or with `response`. Its format is `hl7` unless the "
+           "Takes what other channels send with the destination `channel`, or with `response`. Its format is `hl7` "
+           "unless the "
            "channel names another. See [Routing](../routing.md).",
-           "source:\n  channel:", {}},
+           "source:\n  channel:",
+           {}},
           [](const Options& /*options*/) -> SourceFactory {
-            return {.open = [](const SourceContext& /*context*/) { return std::make_unique<Passive>(); }, .format = "hl7", .internal = true};
+            return {.open = [](const SourceContext& /*context*/) { return std::make_unique<Passive>(); },
+                    .format = "hl7",
+                    .internal = true};
           }};
 }
 

@@ -5,8 +5,8 @@
 
 #include "adapters/adapters.hpp"
 #include "adapters/mllp/exchange.hpp"
-#include "adapters/net/link.hpp"
 #include "adapters/mllp/unconfirmed.hpp"
+#include "adapters/net/link.hpp"
 
 namespace levity::mllp {
 namespace {
@@ -121,7 +121,8 @@ class MllpDestination final : public Destination {
     }
   }
 
-  /// An ACK for an earlier message with this id could not be told from this one's. A peer that dials may not come back soon.
+  /// An ACK for an earlier message with this id could not be told from this one's. A peer that dials may not come back
+  /// soon.
   void avoid_repeated_id(const std::string& id) {
     const bool repeated = (std::exchange(last_id_, id) == id || unconfirmed_.holds(id)) && !id.empty();
     if (repeated && settings_.awaits_ack && !settings_.endpoint.listens) {
@@ -151,7 +152,8 @@ class MllpDestination final : public Destination {
   void close_in_order() {
     check_link();
     try {
-      while (unconfirmed_.ends_committed() && follow_ups_ != Habit::kStaysSilent && SteadyClock::now() < follow_up_by_) {
+      while (unconfirmed_.ends_committed() && follow_ups_ != Habit::kStaysSilent &&
+             SteadyClock::now() < follow_up_by_) {
         note_late(framer_.feed(link_.read(follow_up_by_)));
         if (follow_up_is_sure_ && follow_ups_ == Habit::kUnknown && SteadyClock::now() >= follow_up_by_) {
           follow_ups_ = Habit::kStaysSilent;
@@ -308,7 +310,8 @@ class MllpDestination final : public Destination {
     if (auto report = first_report(exchange, framer_.finish())) {
       return std::move(*report);
     }
-    return exchange.unanswered("timeout", deadline == latest ? "no response within the reply's timeout" : "no ACK within ack_timeout");
+    return exchange.unanswered(
+        "timeout", deadline == latest ? "no response within the reply's timeout" : "no ACK within ack_timeout");
   }
 
   DestinationSettings settings_;
@@ -342,7 +345,8 @@ DestinationFactory make(const Options& options) {
       options.get<Duration>("ack_timeout"),
       options.get<Duration>("refusal_timeout")};
   return {
-      .open = [settings](const DestinationContext& context) { return std::make_unique<MllpDestination>(settings, context); },
+      .open = [settings](
+                  const DestinationContext& context) { return std::make_unique<MllpDestination>(settings, context); },
       .codes = {"AE", "AR", "CE", "CR", "timeout", "closed", "invalid"},
       .single_lane = settings.endpoint.listens ? "it listens on one port" : "",
       .responds = settings.awaits_ack};
@@ -362,7 +366,10 @@ DestinationComponent mllp_destination() {
        .fallback = "any",
        .choices = {"any", "application", "none"}},
       {"ack_timeout", kDuration, "After this the connection is dropped, and the message is sent again.", "30s"},
-      {"refusal_timeout", kDuration, "How long a refusal is waited for: after a message that asks only for those (`ER`), and before closing after CA.", "2s"},
+      {"refusal_timeout", kDuration,
+       "How long a refusal is waited for: after a message that asks only for those (`ER`), and before closing after "
+       "CA.",
+       "2s"},
       {"match_control_id", kBoolean, "Believe only an ACK whose MSA-2 is the message's MSH-10.", "true"},
       {"accept_unframed", kBoolean, "Believe an ACK that has no MLLP frame.", "false"},
       {"keep_open", kBoolean, "If false, each message gets a connection of its own.", "true"},

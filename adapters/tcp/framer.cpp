@@ -124,7 +124,8 @@ std::vector<Frame> Framer::finish(bool in_order) {
   } else if (lost_ || (!opened_ && !framing_.start.empty())) {
     frames.push_back(take(Frame::Kind::kUnframed));
   } else {
-    frames.push_back(take(framing_.kind == Framing::Kind::kClose && in_order ? Frame::Kind::kWhole : Frame::Kind::kFragment));
+    frames.push_back(
+        take(framing_.kind == Framing::Kind::kClose && in_order ? Frame::Kind::kWhole : Frame::Kind::kFragment));
   }
   return frames;
 }

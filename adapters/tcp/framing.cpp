@@ -16,9 +16,9 @@ constexpr std::size_t kMostDigits = 10;
 constexpr std::size_t kLongestDelimiter = 64;
 
 void refuse_foreign_options(const Options& options, const std::string& chosen) {
-  const std::map<std::string, std::string> owners{
-      {"frame_start", "delimiter"}, {"frame_end", "delimiter"}, {"length_bytes", "length"},
-      {"length_digits", "length"},  {"byte_order", "length"},   {"length_counts_itself", "length"}};
+  const std::map<std::string, std::string> owners{{"frame_start", "delimiter"}, {"frame_end", "delimiter"},
+                                                  {"length_bytes", "length"},   {"length_digits", "length"},
+                                                  {"byte_order", "length"},     {"length_counts_itself", "length"}};
   for (const auto& [option, owner] : owners) {
     if (options.has(option) && owner != chosen) {
       throw OptionFault(option, fmt::format("`{}` belongs to `framing: {}`", option, owner));
@@ -98,7 +98,10 @@ std::vector<OptionSpec> Framing::specs() {
        .help = "With `length`: it is an unsigned binary number of this many bytes.",
        .choices = {"1", "2", "4"}},
       {"length_digits", kCount, "With `length`: it is this many ASCII digits, up to 10."},
-      {.name = "byte_order", .type = kChoice, .help = "Of `length_bytes`. By default big.", .choices = {"big", "little"}},
+      {.name = "byte_order",
+       .type = kChoice,
+       .help = "Of `length_bytes`. By default big.",
+       .choices = {"big", "little"}},
       {"length_counts_itself", kBoolean, "Whether the length includes its own bytes. By default it does not."},
       {"max_size", kSize, "The largest message or reply that is taken in, up to 512MiB.", "128MiB"},
   };

@@ -14,25 +14,28 @@ OptionSpec start_option(std::string help) {
 }
 
 OptionSpec reply_option() {
-  return {.name = "reply",
-          .type = kObject,
-          .help = "Treat each message as a request, and answer it. See [Requests](../requests.md).",
-          .members = {{"from", kText, "The destination whose response is the answer. By default it is made of the request."},
-                      {"format", kFormat, "The format of that response, in place of the one that it declares."},
-                      {"steps", kSteps, "Make the answer."},
-                      {"status", kTemplate, "For HTTP: the answer's status."},
-                      {"headers", kTemplates, "For HTTP: more headers."},
-                      {"timeout", kDuration, "After this the sender gets a negative answer, and the request is not sent.", "10s"},
-                      {"concurrency", kCount, "How many requests the destination gets at a time, from 1 to 256.", "1"}}};
+  return {
+      .name = "reply",
+      .type = kObject,
+      .help = "Treat each message as a request, and answer it. See [Requests](../requests.md).",
+      .members = {
+          {"from", kText, "The destination whose response is the answer. By default it is made of the request."},
+          {"format", kFormat, "The format of that response, in place of the one that it declares."},
+          {"steps", kSteps, "Make the answer."},
+          {"status", kTemplate, "For HTTP: the answer's status."},
+          {"headers", kTemplates, "For HTTP: more headers."},
+          {"timeout", kDuration, "After this the sender gets a negative answer, and the request is not sent.", "10s"},
+          {"concurrency", kCount, "How many requests the destination gets at a time, from 1 to 256.", "1"}}};
 }
 
 OptionSpec response_option() {
-  return {.name = "response",
-          .type = kObject,
-          .help = "Pass its responses to another channel. See [Requests](../requests.md#responses-as-messages).",
-          .members = {{.name = "channel", .type = kText, .help = "A channel whose source is `channel`.", .required = true},
-                      {"format", kFormat, "The format of a response, in place of the one that it declares."},
-                      {"steps", kSteps, "Run on each response first."}}};
+  return {
+      .name = "response",
+      .type = kObject,
+      .help = "Pass its responses to another channel. See [Requests](../requests.md#responses-as-messages).",
+      .members = {{.name = "channel", .type = kText, .help = "A channel whose source is `channel`.", .required = true},
+                  {"format", kFormat, "The format of a response, in place of the one that it declares."},
+                  {"steps", kSteps, "Run on each response first."}}};
 }
 
 }  // namespace

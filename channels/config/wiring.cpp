@@ -13,7 +13,8 @@ void Wiring::add(const ChannelDefinition& channel, const Node& node) {
   const SourceFactory& source = channel.source;
   if (channel.enabled && !source.claim.empty()) {
     if (const auto [owner, fresh] = claims_.emplace(source.claim, channel.name); !fresh) {
-      diagnostics_.add({node.find_key("source")->place, fmt::format("the channel `{}` has {} too", owner->second, source.claim)});
+      diagnostics_.add(
+          {node.find_key("source")->place, fmt::format("the channel `{}` has {} too", owner->second, source.claim)});
     }
   }
   Vertex& vertex = channels_[channel.name];
@@ -42,7 +43,8 @@ void Wiring::check(bool whole) {
 void Wiring::check_target(const Wire& wire, bool whole) {
   const auto target = channels_.find(wire.to);
   if (target == channels_.end() && whole) {
-    diagnostics_.add({wire.place, fmt::format("there is no channel `{}`", wire.to), suggest(wire.to, keys_of(channels_))});
+    diagnostics_.add(
+        {wire.place, fmt::format("there is no channel `{}`", wire.to), suggest(wire.to, keys_of(channels_))});
   } else if (target != channels_.end() && !target->second.takes_wires) {
     diagnostics_.add({wire.place, fmt::format("the channel `{}` takes no messages from other channels", wire.to),
                       "its source must be `channel:`"});
@@ -57,7 +59,8 @@ void Wiring::find_loops(const std::string& name, std::vector<std::string>& path)
   path.push_back(name);
   for (const Wire& wire : vertex->second.wires) {
     if (const auto start = std::ranges::find(path, wire.to); start != path.end()) {
-      diagnostics_.add({wire.place, fmt::format("these channels form a loop: {} -> {}", fmt::join(start, path.end(), " -> "), wire.to)});
+      diagnostics_.add({wire.place, fmt::format("these channels form a loop: {} -> {}",
+                                                fmt::join(start, path.end(), " -> "), wire.to)});
     }
     find_loops(wire.to, path);
   }

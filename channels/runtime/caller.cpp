@@ -39,7 +39,8 @@ Response respond_by(Response::Kind kind, FunctionRef<Response()> work) {
   }
 }
 
-Response make_answer(Services& services, const ChannelDefinition& channel, const Received& origin, Message message, Memory& memory) {
+Response make_answer(Services& services, const ChannelDefinition& channel, const Received& origin, Message message,
+                     Memory& memory) {
   const ReplyDefinition& reply = channel.reply.value();
   const Pipeline pipeline(channel, origin, services.store.epoch());
   Pipeline::Result result = pipeline.run_afterwards(reply.rules.steps, std::move(message), "reply", memory);
@@ -86,7 +87,8 @@ Response Caller::send(Call& call, Message& request, Memory& memory) {
   Run run = Pipeline(channel_, origin, services_.store.epoch()).sending(destination_, outcome.part);
   const std::array sent{Outgoing{outcome.sent, {request, run}, key_of(origin, outcome), call.deadline}};
   const Report report = sender_.deliver(sent).front();
-  const bool delivered = report.kind != Report::Kind::kUnreachable && judge(destination_.policy, report, 0, 0).next == Verdict::Next::kDelivered;
+  const bool delivered = report.kind != Report::Kind::kUnreachable &&
+                         judge(destination_.policy, report, 0, 0).next == Verdict::Next::kDelivered;
   outcome.status = delivered ? Status::kDelivered : Status::kRejected;
   outcome.sent_unchanged = *outcome.sent == *origin.content;
   note_attempt(outcome, report, services_.clock());

@@ -22,13 +22,18 @@ struct Call {
 Response respond_by(Response::Kind kind, FunctionRef<Response()> work);
 
 /// Takes `message` through the steps of the channel's `reply`. Throws as they do.
-Response make_answer(Services& services, const ChannelDefinition& channel, const Received& origin, Message message, Memory& memory);
+Response make_answer(Services& services, const ChannelDefinition& channel, const Received& origin, Message message,
+                     Memory& memory);
 
 /// Sends requests to the destination that answers them, once each and not after their deadline. One thread uses it.
 class Caller {
  public:
   Caller(Services& services, const ChannelDefinition& channel, const DestinationDefinition& destination, LaneKey key)
-      : services_(services), channel_(channel), destination_(destination), key_(key), sender_(services, channel, destination, key) {}
+      : services_(services),
+        channel_(channel),
+        destination_(destination),
+        key_(key),
+        sender_(services, channel, destination, key) {}
 
   /// Gives the call its response, and its outcomes and state.
   void call(Call& call);

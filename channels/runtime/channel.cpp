@@ -31,7 +31,7 @@ Channel::Channel(Services& services, boost::asio::io_context& io, const ChannelD
       definition_(definition),
       queue_(queues.at(definition.name).id),
       waiters_(io, services.stopping, services.log.about(definition.name)),
- requests_(io, services.stopping) {
+      requests_(io, services.stopping) {
   std::vector<Route> routes;
   for (const DestinationDefinition& destination : definition.destinations) {
     if (destination.enabled) {
@@ -44,8 +44,8 @@ Channel::Channel(Services& services, boost::asio::io_context& io, const ChannelD
     return;
   }
   const auto answering = queues.find(definition.name + '/' + definition.reply->from);
-  auto lane = std::make_unique<RequestLane>(services, definition, queue_, stored_through, std::move(routes), waiters_, requests_,
-                                            answering == queues.end() ? 0 : answering->second.id);
+  auto lane = std::make_unique<RequestLane>(services, definition, queue_, stored_through, std::move(routes), waiters_,
+                                            requests_, answering == queues.end() ? 0 : answering->second.id);
   request_lane_ = lane.get();
   lane_ = std::move(lane);
 }

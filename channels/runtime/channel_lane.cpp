@@ -4,8 +4,8 @@
 #include <map>
 
 #include "channels/pipeline.hpp"
-#include "engine/support/hash.hpp"
 #include "channels/runtime/requests.hpp"
+#include "engine/support/hash.hpp"
 
 namespace levity {
 
@@ -30,8 +30,9 @@ bool ChannelLane::work() {
 void ChannelLane::process(const Job& job) {
   const Ticket& ticket = job.ticket;
   if (awaits_answer(job)) {
-    const char* cause = ticket.message > stored_at_start_ ? "its sender no longer waited when its turn came"
-                                                          : "the engine ended meanwhile; it may have been sent and answered";
+    const char* cause = ticket.message > stored_at_start_
+                            ? "its sender no longer waited when its turn came"
+                            : "the engine ended meanwhile; it may have been sent and answered";
     record({.finished = {ticket}, .outcomes = {ending(ticket, Status::kRejected, cause)}});
     return;
   }
@@ -59,7 +60,8 @@ void ChannelLane::process(const Job& job) {
   hand_over(job, result.messages, handovers);
 }
 
-std::vector<ChannelLane::Handover> ChannelLane::issue(const Job& job, std::vector<Message>& outputs, Progress& progress) {
+std::vector<ChannelLane::Handover> ChannelLane::issue(const Job& job, std::vector<Message>& outputs,
+                                                      Progress& progress) {
   const Ticket& ticket = job.ticket;
   std::vector<Handover> handovers;
   for (const Route& route : routes_) {

@@ -21,7 +21,8 @@ class ChannelLane : public Lane {
               std::vector<Route> routes, Waiters& waiters)
       : Lane(services, channel, channel.name, {queue, 0}, stored_through),
         routes_(std::move(routes)),
-        waiters_(waiters), stored_at_start_(stored_through) {}
+        waiters_(waiters),
+        stored_at_start_(stored_through) {}
 
  protected:
   struct Handover {

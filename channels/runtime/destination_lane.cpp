@@ -26,7 +26,8 @@ DestinationLane::DestinationLane(Services& services, const ChannelDefinition& ch
     : Lane(services, channel, channel.queue_of(destination), key, stored_through),
       channel_queue_(channel_queue),
       definition_(destination),
-      sender_(services, channel, destination, key, [this](std::uint64_t sent_key, Report refusal) { return take_back(sent_key, std::move(refusal)); }),
+      sender_(services, channel, destination, key,
+              [this](std::uint64_t sent_key, Report refusal) { return take_back(sent_key, std::move(refusal)); }),
       given_up_key_(fmt::format("given up in lane {}", key.lane)),
       given_up_(static_cast<std::size_t>(
           parse_integer(services.store.recall(key.queue, given_up_key_).value_or("")).value_or(0))) {}

@@ -7,8 +7,8 @@
 #include "channels/runtime/channel.hpp"
 #include "channels/runtime/holdings.hpp"
 #include "channels/runtime/queue_plan.hpp"
-#include "engine/store/sqlite_store.hpp"
 #include "channels/runtime/switchboard.hpp"
+#include "engine/store/sqlite_store.hpp"
 
 namespace levity {
 namespace {

@@ -9,7 +9,8 @@ void Provisional::add(std::uint64_t key, const Outcome& delivered) {
   if (deliveries_.size() == kMost) {
     deliveries_.pop_front();
   }
-  deliveries_.push_back({key, delivered.message, delivered.sequence, delivered.part, delivered.attempts, delivered.first_tried});
+  deliveries_.push_back(
+      {key, delivered.message, delivered.sequence, delivered.part, delivered.attempts, delivered.first_tried});
 }
 
 std::optional<Outcome> Provisional::take(std::uint64_t key) {
@@ -17,7 +18,10 @@ std::optional<Outcome> Provisional::take(std::uint64_t key) {
   if (found == deliveries_.rend()) {
     return std::nullopt;
   }
-  Outcome outcome{.message = found->message, .sequence = found->sequence, .part = found->part, .attempts = found->attempts,
+  Outcome outcome{.message = found->message,
+                  .sequence = found->sequence,
+                  .part = found->part,
+                  .attempts = found->attempts,
                   .first_tried = found->first_tried};
   deliveries_.erase(std::next(found).base());
   return outcome;

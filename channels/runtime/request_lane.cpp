@@ -22,10 +22,12 @@ RequestLane::RequestLane(Services& services, const ChannelDefinition& channel, Q
                          std::vector<Route> routes, Waiters& waiters, Requests& requests, QueueId answering)
     : ChannelLane(services, channel, queue, stored_through, std::move(routes), waiters),
       requests_(requests),
-      has_other_destinations_(std::ranges::any_of(routes_, [&](const Route& route) { return route.queue.id != answering; })) {
+      has_other_destinations_(
+          std::ranges::any_of(routes_, [&](const Route& route) { return route.queue.id != answering; })) {
   for (const DestinationDefinition& destination : channel.destinations) {
     while (channel.answers_from(destination) && callers_.size() < channel.reply.value().concurrency) {
-      callers_.emplace_back(services, channel, destination, LaneKey{answering, static_cast<std::uint32_t>(callers_.size())});
+      callers_.emplace_back(services, channel, destination,
+                            LaneKey{answering, static_cast<std::uint32_t>(callers_.size())});
     }
   }
 }
@@ -86,7 +88,8 @@ void RequestLane::begin(const Job& job, Deadline deadline) {
 Response RequestLane::run_steps(Pending& pending) {
   std::vector<const StateEntry*> unrecorded;
   for (const Pending& earlier : pending_) {
-    std::ranges::transform(earlier.remembered, std::back_inserter(unrecorded), [](const StateEntry& entry) { return &entry; });
+    std::ranges::transform(earlier.remembered, std::back_inserter(unrecorded),
+                           [](const StateEntry& entry) { return &entry; });
   }
   QueueMemory memory(services_.store, key().queue, std::move(unrecorded));
   const Received& origin = *pending.call.job.message;
@@ -180,8 +183,9 @@ void RequestLane::conclude(Pending& pending) {
 Outcome RequestLane::outcome_of(const Call& call) const {
   const Response& response = call.response;
   const Status failure = response.kind == kFiltered ? Status::kFiltered : Status::kRejected;
-  Outcome ended = response.fault ? outcome(call.job.ticket, {}, failure, response.fault->cause(), response.fault->detail())
-                                 : outcome(call.job.ticket, {}, Status::kDelivered, "answered");
+  Outcome ended = response.fault
+                      ? outcome(call.job.ticket, {}, failure, response.fault->cause(), response.fault->detail())
+                      : outcome(call.job.ticket, {}, Status::kDelivered, "answered");
   ended.code = response.status;
   if (response.content && response.content->size() <= kLargestContent) {
     ended.sent = response.content;
@@ -192,7 +196,8 @@ Outcome RequestLane::outcome_of(const Call& call) const {
 void RequestLane::log_failure(const Response& response, MessageId id) {
   if (!response.fault) {
     last_failure_.clear();
-  } else if (response.kind != kFiltered && std::exchange(last_failure_, response.fault->cause()) != response.fault->cause()) {
+  } else if (response.kind != kFiltered &&
+             std::exchange(last_failure_, response.fault->cause()) != response.fault->cause()) {
     log_.warn(fmt::format("request {} got a negative answer: {}", id, last_failure_));
   }
 }

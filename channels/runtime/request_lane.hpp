@@ -13,8 +13,8 @@
 namespace levity {
 
 /// The lane of a channel with `reply:`. It runs the channel's steps on each request, has callers get the answers, and
-/// concludes the requests. Only one whose sender gets a positive answer has tickets issued. Those are issued in order, and
-/// are on disk, with what steps have remembered, before that answer leaves.
+/// concludes the requests. Only one whose sender gets a positive answer has tickets issued. Those are issued in order,
+/// and are on disk, with what steps have remembered, before that answer leaves.
 class RequestLane final : public ChannelLane {
  public:
   /// `answering` is the queue of the destination that answers, if one does.

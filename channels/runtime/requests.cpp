@@ -20,7 +20,8 @@ Response refusal(Response::Kind kind, Fault fault) { return {.kind = kind, .faul
 
 /// Its timer and `respond` belong to the sources' thread.
 struct Requests::Sender {
-  Sender(asio::io_context& io, Deadline until, Respond answer) : timer(io, until), deadline(until), respond(std::move(answer)) {}
+  Sender(asio::io_context& io, Deadline until, Respond answer)
+      : timer(io, until), deadline(until), respond(std::move(answer)) {}
 
   void tell(MessageId id, Response response) {
     timer.cancel();
@@ -70,7 +71,9 @@ Requests::Respond Requests::claim(MessageId id) {
     return nullptr;
   }
   return [this, id, sender = std::move(entry.mapped())](Response response) mutable {
-    asio::post(io_, [id, sender = std::move(sender), response = std::move(response)]() mutable { sender->tell(id, std::move(response)); });
+    asio::post(io_, [id, sender = std::move(sender), response = std::move(response)]() mutable {
+      sender->tell(id, std::move(response));
+    });
   };
 }
 
@@ -78,7 +81,9 @@ void Requests::release_unbegun() {
   const std::lock_guard lock(mutex_);
   std::erase_if(waiting_, [this](const auto& entry) {
     if (!entry.second->begun) {
-      asio::post(io_, [entry] { entry.second->tell(entry.first, refusal(Response::Kind::kUnavailable, Fault("the engine is stopping"))); });
+      asio::post(io_, [entry] {
+        entry.second->tell(entry.first, refusal(Response::Kind::kUnavailable, Fault("the engine is stopping")));
+      });
     }
     return !entry.second->begun;
   });

@@ -31,29 +31,34 @@ void note_attempt(Outcome& outcome, Report report, Time now) {
   outcome.reply = std::move(report.reply);
 }
 
-Sender::Sender(Services& services, const ChannelDefinition& channel, const DestinationDefinition& definition, LaneKey key,
-               RefusedLate refused_late)
-    : services_(services), channel_(channel), definition_(definition), key_(key), queue_name_(channel.queue_of(definition)),
-      log_(services.log.about(queue_name_)), refused_late_(std::move(refused_late)) {}
+Sender::Sender(Services& services, const ChannelDefinition& channel, const DestinationDefinition& definition,
+               LaneKey key, RefusedLate refused_late)
+    : services_(services),
+      channel_(channel),
+      definition_(definition),
+      key_(key),
+      queue_name_(channel.queue_of(definition)),
+      log_(services.log.about(queue_name_)),
+      refused_late_(std::move(refused_late)) {}
 
 Destination& Sender::destination() {
   if (destination_) {
     return *destination_;
   }
-  const DestinationContext context{
-      .log = log_,
-      .stopping = services_.stopping,
-      .abandon = services_.abandon,
-      .clock = services_.clock,
-      .folder = folder_of(services_.data, key_.queue),
-      .lane = key_.lane,
-      .parallel = definition_.lanes > 1,
-      .commit_reports = [this] { return services_.store.sync(services_.stopping); },
-      .refused_late = refused_late_,
-      .forward = [this](const std::string& channel, std::span<const Forwarded> messages) {
-        return services_.switchboard.forward(queue_name_, channel, messages);
-      },
-      .wants_replies = definition_.response || channel_.answers_from(definition_)};
+  const DestinationContext context{.log = log_,
+                                   .stopping = services_.stopping,
+                                   .abandon = services_.abandon,
+                                   .clock = services_.clock,
+                                   .folder = folder_of(services_.data, key_.queue),
+                                   .lane = key_.lane,
+                                   .parallel = definition_.lanes > 1,
+                                   .commit_reports = [this] { return services_.store.sync(services_.stopping); },
+                                   .refused_late = refused_late_,
+                                   .forward =
+                                       [this](const std::string& channel, std::span<const Forwarded> messages) {
+                                         return services_.switchboard.forward(queue_name_, channel, messages);
+                                       },
+                                   .wants_replies = definition_.response || channel_.answers_from(definition_)};
   try {
     destination_ = definition_.factory.open(context);
   } catch (const Fault& fault) {
@@ -108,20 +113,23 @@ void Sender::forward_response(const ResponseRoute& route, const Outgoing& sent, 
   }
   const Received origin = origin_of_response(sent.context.run.origin, report);
   const auto fault = fault_of([&] {
-    Pipeline::Result result = Pipeline(channel_, origin, services_.store.epoch())
-        .run_afterwards(route.rules.steps, read_response(channel_, route.rules, report, sent.context.message),
-                        std::to_string(sent.context.run.seed), memory);
+    Pipeline::Result result =
+        Pipeline(channel_, origin, services_.store.epoch())
+            .run_afterwards(route.rules.steps, read_response(channel_, route.rules, report, sent.context.message),
+                            std::to_string(sent.context.run.seed), memory);
     std::vector<Forwarded> messages;
     for (const Message& message : result.messages) {
       if (Bytes content = message.document->bytes(); !content->empty()) {
-        messages.push_back({std::move(content), std::string(message.document->format()), origin, sent.key + messages.size(), origin.meta});
+        messages.push_back({std::move(content), std::string(message.document->format()), origin,
+                            sent.key + messages.size(), origin.meta});
       }
     }
     forward_all(route.channel, messages);
   });
   if (fault) {
     forward_all(route.channel, std::array{Forwarded{share(report.reply), "", origin, ~sent.key, origin.meta, fault}});
-    log_.warn(fmt::format("the response to message {} is kept as rejected in `{}`: {}", origin.id, route.channel, fault->cause()));
+    log_.warn(fmt::format("the response to message {} is kept as rejected in `{}`: {}", origin.id, route.channel,
+                          fault->cause()));
   }
 }
 

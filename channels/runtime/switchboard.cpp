@@ -44,10 +44,12 @@ void Switchboard::check(const Configuration& configuration) {
   const auto& channels = configuration.channels;
   for (const ChannelDefinition& channel : channels) {
     for (const DestinationDefinition& destination : channel.destinations) {
-      for (const std::string& target : {destination.factory.feeds, destination.response ? destination.response->channel : ""}) {
+      for (const std::string& target :
+           {destination.factory.feeds, destination.response ? destination.response->channel : ""}) {
         if (!target.empty() && std::ranges::count(channels, target, &ChannelDefinition::name) == 0) {
-          throw Fault(fmt::format("{} sends to the channel `{}`, which is not loaded", channel.queue_of(destination), target),
-                      "run the configuration's whole folder");
+          throw Fault(
+              fmt::format("{} sends to the channel `{}`, which is not loaded", channel.queue_of(destination), target),
+              "run the configuration's whole folder");
         }
       }
     }
@@ -60,7 +62,8 @@ void Switchboard::require(const std::string& channel) const {
   }
 }
 
-std::size_t Switchboard::forward(const std::string& queue, const std::string& channel, std::span<const Forwarded> messages) {
+std::size_t Switchboard::forward(const std::string& queue, const std::string& channel,
+                                 std::span<const Forwarded> messages) {
   require(channel);
   const Line& line = lines_.at(channel);
   const Format& format = *line.channel.format;
@@ -87,7 +90,8 @@ void Switchboard::store(Intake& intake, std::vector<Bookmark> bookmarks, std::ve
   const auto stored = std::make_shared<std::promise<Receipt>>();
   std::future<Receipt> outcome = stored->get_future();
   boost::asio::post(io_, [&intake, stored, bookmarks = std::move(bookmarks), arrivals = std::move(arrivals)]() mutable {
-    intake.submit_with(bookmarks, std::move(arrivals), [stored](const Receipt& receipt) { stored->set_value(receipt); });
+    intake.submit_with(bookmarks, std::move(arrivals),
+                       [stored](const Receipt& receipt) { stored->set_value(receipt); });
   });
   if (const Receipt receipt = outcome.get(); !receipt.stored) {
     throw TryLater("cannot store in the other channel: " + receipt.cause);

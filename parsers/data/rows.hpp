@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "engine/document.hpp"
 #include "engine/support/json.hpp"
 #include "parsers/data/tree.hpp"
-#include "engine/document.hpp"
 
 namespace levity::data {
 

@@ -109,12 +109,10 @@ std::string command_sections(const std::vector<Command>& commands, const std::st
 }
 
 std::string test_sections() {
-  const std::vector<std::pair<std::string, std::vector<OptionSpec>>> sections{{"A test file", suite_options()},
-                                                                              {"A test", case_options()},
-                                                                              {"An input", input_options()},
-                                                                              {"A response", response_options()}, {"A mock", mock_options()},
-                                                                              {"An expectation", expectation_options()},
-                                                                              {"An output", content_options()}};
+  const std::vector<std::pair<std::string, std::vector<OptionSpec>>> sections{
+      {"A test file", suite_options()},   {"A test", case_options()}, {"An input", input_options()},
+      {"A response", response_options()}, {"A mock", mock_options()}, {"An expectation", expectation_options()},
+      {"An output", content_options()}};
   std::string page;
   for (const auto& [title, specs] : sections) {
     page += fmt::format("\n## {}\n\n{}", title, option_table(specs));

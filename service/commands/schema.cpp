@@ -211,7 +211,8 @@ Members test_file() {
   const Json expectation =
       object(option_members(expectation_options(), {{"fields", map_of("{}")}, {"output", text_or(content_options())}}));
   const OwnOptions parts{{"input", one_or_list(text_or(input_options()))},
-                         {"response", text_or(response_options())}, {"mock", one_or_list(object(option_members(mock_options())))},
+                         {"response", text_or(response_options())},
+                         {"mock", one_or_list(object(option_members(mock_options())))},
                          {"expect", map_of(one_or_list(any_of({expectation, choice(status_names())})))}};
   return file_members(suite_options(), {{"env", map_of(text)},
                                         {"secrets", map_of(text)},

@@ -43,7 +43,12 @@ class MockedStep final : public Step {
 class Player final : public Observer {
  public:
   Player(const Case& test, const ChannelDefinition& channel, Observations& seen)
-      : channel_(channel), trial_(channel), seen_(seen), response_(test.response), now_(test.now), next_id_(test.first_id) {
+      : channel_(channel),
+        trial_(channel),
+        seen_(seen),
+        response_(test.response),
+        now_(test.now),
+        next_id_(test.first_id) {
     for (const auto& [name, mocks] : test.mocks) {
       mocked_.try_emplace(name, name, mocks, seen.unmocked);
     }
@@ -118,14 +123,16 @@ class Player final : public Observer {
   }
 
   /// What comes of a destination's response.
-  void follow(const DestinationDefinition& destination, const std::string& source, const ReceivedPtr& origin, const std::vector<Ending>& sent) {
+  void follow(const DestinationDefinition& destination, const std::string& source, const ReceivedPtr& origin,
+              const std::vector<Ending>& sent) {
     if (!response_) {
       return;
     }
     const Report& report = *response_;
     for (const Ending& ending : sent) {
       if (destination.response && ending.kind == Ending::Kind::kDelivered) {
-        add(response_key(destination), source, trial_.run_response(destination.response->rules, *origin, ending.message, report, *this));
+        add(response_key(destination), source,
+            trial_.run_response(destination.response->rules, *origin, ending.message, report, *this));
       }
     }
     const Ending& first = sent.front();

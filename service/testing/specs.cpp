@@ -26,8 +26,9 @@ const std::vector<OptionSpec>& case_options() {
       {"response", kOwn, "What destinations respond, for `reply` and `response`. Text alone stands for `text`."},
       {.name = "expect",
        .type = kOwn,
-       .help = "By destination, or under `channel`, `reply` or `DESTINATION/response`: one expectation, or a list in the "
-               "order of the messages. A status alone stands for `status`.",
+       .help =
+           "By destination, or under `channel`, `reply` or `DESTINATION/response`: one expectation, or a list in the "
+           "order of the messages. A status alone stands for `status`.",
        .required = true},
   };
   return specs;

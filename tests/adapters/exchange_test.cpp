@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+
 #include "adapters/mllp/unconfirmed.hpp"
 
 namespace levity::mllp {

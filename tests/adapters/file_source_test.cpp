@@ -9,7 +9,6 @@
 #include "adapters/file/source/collector.hpp"
 #include "adapters/file/source/local_tray.hpp"
 #include "adapters/file/source/watch.hpp"
-
 #include "tests/adapters/feed_rig.hpp"
 
 namespace levity::file {
@@ -243,7 +242,8 @@ TEST(FileSource, TakesTheSameNameContentOrFileAgain) {
     source.folder.write("a.txt", "1\n");
     EXPECT_THAT(source.more(), ElementsAre("1\n"));
   }
-  EXPECT_TRUE(source.has("archive/a-20270102T170000Z-000000.txt") && source.has("archive/a-20270102T170000Z-000001.txt"));
+  EXPECT_TRUE(source.has("archive/a-20270102T170000Z-000000.txt") &&
+              source.has("archive/a-20270102T170000Z-000001.txt"));
   fs::rename(source.folder.path() / "archive/a.txt", source.folder.path() / "a.txt");
   EXPECT_THAT(source.more(), ElementsAre("1\n"));
 }
@@ -296,19 +296,18 @@ TEST(FileSource, CopesWithTheLongestNameAndOneThatIsNotUtf8) {
 }
 
 TEST(FileSource, RefusesOptionsThatCannotWork) {
-  const std::map<std::string, std::string> faults{
-      {"folder: in", "add `format:`"},
-      {"folder: 'in/*.csv'", "put the pattern of names in `glob`"},
-      {"folder: in, glob: 'a/*.csv'", "recursive: true"},
-      {"folder: in, glob: '*.{csv,tsv}'", "a glob has no"},
-      {"folder: in, glob: '*.tmp'", "all such names are passed over"},
-      {"folder: in, archive: ./in/", "would be read again"},
-      {"folder: in, after: delete, archive: old", "nothing is archived"},
-      {"folder: in, marker: '*.done'", "such as .done"},
-      {"folder: .", "the configuration's own files"},
-      {"folder: in, every: 1s, cron: '@daily'", "`cron`"},
-      {"folder: in, time_zone: UTC", "an interval has no time zone"},
-      {"folder: in, cron: 0 0 30 2 *", "never fire"}};
+  const std::map<std::string, std::string> faults{{"folder: in", "add `format:`"},
+                                                  {"folder: 'in/*.csv'", "put the pattern of names in `glob`"},
+                                                  {"folder: in, glob: 'a/*.csv'", "recursive: true"},
+                                                  {"folder: in, glob: '*.{csv,tsv}'", "a glob has no"},
+                                                  {"folder: in, glob: '*.tmp'", "all such names are passed over"},
+                                                  {"folder: in, archive: ./in/", "would be read again"},
+                                                  {"folder: in, after: delete, archive: old", "nothing is archived"},
+                                                  {"folder: in, marker: '*.done'", "such as .done"},
+                                                  {"folder: .", "the configuration's own files"},
+                                                  {"folder: in, every: 1s, cron: '@daily'", "`cron`"},
+                                                  {"folder: in, time_zone: UTC", "an interval has no time zone"},
+                                                  {"folder: in, cron: 0 0 30 2 *", "never fire"}};
   for (const auto& [options, fault] : faults) {
     const test::Project project;
     project.write("channels/test.yaml", "source: {file: {" + options + "}}");

@@ -59,7 +59,8 @@ TEST(TcpFramer, ReadsLengths) {
   EXPECT_THAT(frames({.kind = kLength, .width = 2}, "\0\1a\0\0\0\3bc"s), ElementsAre("a", "", "fragment bc"));
   EXPECT_THAT(frames({.kind = kLength, .width = 4, .big_endian = false, .counts_itself = true}, "\6\0\0\0ab"s),
               ElementsAre("ab"));
-  EXPECT_THAT(frames({.kind = kLength, .width = 3, .digits = true}, "002ab  1c00"), ElementsAre("ab", "c", "fragment 00"));
+  EXPECT_THAT(frames({.kind = kLength, .width = 3, .digits = true}, "002ab  1c00"),
+              ElementsAre("ab", "c", "fragment 00"));
 }
 
 TEST(TcpFramer, FindsNothingAfterABadLength) {
@@ -74,7 +75,8 @@ TEST(TcpFramer, TakesOnlyACloseInGoodOrderForAnEnd) {
 }
 
 TEST(TcpFramer, GoesOnAfterAnOversizeFrame) {
-  EXPECT_THAT(frames({.kind = kDelimiter, .end = "\n", .max_size = 2}, "ab\nabc\nd\n"), ElementsAre("ab", "oversize 3", "d"));
+  EXPECT_THAT(frames({.kind = kDelimiter, .end = "\n", .max_size = 2}, "ab\nabc\nd\n"),
+              ElementsAre("ab", "oversize 3", "d"));
   EXPECT_THAT(frames({.kind = kLength, .width = 1, .max_size = 2}, "\3xyz\2xy"), ElementsAre("oversize 3", "xy"));
 }
 
@@ -105,8 +107,9 @@ TEST(TcpFramer, GivesBackWhateverCanBeFramed) {
   for (int round = 0; round < 1000; ++round) {
     const bool digits = random() % 3 == 0;
     const Framing framing =
-        round % 4 != 0 ? Framing{kDelimiter, text(0, 2), text(1, 3)}
-                       : Framing{kLength, "", "", 1 + random() % 4, digits, digits || random() % 2 == 0, random() % 2 == 0};
+        round % 4 != 0
+            ? Framing{kDelimiter, text(0, 2), text(1, 3)}
+            : Framing{kLength, "", "", 1 + random() % 4, digits, digits || random() % 2 == 0, random() % 2 == 0};
     std::vector<std::string> messages;
     std::string stream;
     for (int i = 0; i < 8; ++i) {

@@ -34,9 +34,11 @@ TEST(Convert, APathOfAnEarlierFormatReadsTheMessageAsItLastStoodInIt) {
 }
 
 TEST(Convert, ATimeWithNoOffsetKeepsTheZoneOfTheHl7ThatItCameIn) {
-  EXPECT_THAT(run_steps("- build: {json: {at: '${OBR-7}'}}\n- build: {text: '${iso_time(time(OBR-7))} ${iso_time(time($.at))}'}",
-                        "MSH|^~\\&|||||202701020800-0330\rOBR|1||||||202701020700\r"),
-              ElementsAre(testing::MatchesRegex("(2027-01-02T07:00(:00)?-03:30 ?){2}")));
+  EXPECT_THAT(
+      run_steps(
+          "- build: {json: {at: '${OBR-7}'}}\n- build: {text: '${iso_time(time(OBR-7))} ${iso_time(time($.at))}'}",
+          "MSH|^~\\&|||||202701020800-0330\rOBR|1||||||202701020700\r"),
+      ElementsAre(testing::MatchesRegex("(2027-01-02T07:00(:00)?-03:30 ?){2}")));
 }
 
 TEST(Convert, AnyHl7ComesBackFromJsonByteForByte) {
