@@ -7,3 +7,8 @@ levity_module(mariadb database/mariadb ${MARIADB_LIBRARY})
 target_include_directories(levity-mariadb SYSTEM PRIVATE ${MARIADB_INCLUDE_DIR})
 levity_module(odbc database/odbc ODBC::ODBC)
 levity_module(curl curl CURL::libcurl OpenSSL::Crypto ZLIB::ZLIB)
+
+# SOCI does not export the types of its back ends, which this check would need.
+foreach(module levity-sqlite levity-postgresql)
+  target_compile_options(${module} PRIVATE -fno-sanitize=vptr)
+endforeach()

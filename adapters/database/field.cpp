@@ -25,8 +25,7 @@ Field field_of(const Timestamp& time, Dialect dialect, const Zone& zone) {
     return {Field::Kind::kTime, std::move(text)};
   }
   text[kDateLength] = ' ';
-  const Field instant{Field::Kind::kInstant, std::move(text)};
-  return dialect == Dialect::kOdbc ? instant : Field{Field::Kind::kTime, std::string(instant.without_offset())};
+  return {Field::Kind::kInstant, std::move(text)};
 }
 
 /// What is out of the ordinary, such as `infinity` or a year BC, stays as it is.

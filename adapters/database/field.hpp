@@ -27,7 +27,7 @@ struct Field {
     kFloat = 'f',
     /// A date with a time of day.
     kTime = 't',
-    /// The same from a message, for ODBC. It ends in an offset, which only some databases take.
+    /// The same from a message, for MariaDB and ODBC. It ends in an offset, which only some databases take.
     kInstant = 'i',
     kJson = 'j',
   };

@@ -23,9 +23,10 @@ Action usual_action(const Report& report) {
   return report.kind == Report::Kind::kRefused ? Action::kRetry : Action::kHold;
 }
 
-/// A status of these classes says that the same request would only be refused again.
+/// A status of these classes says that the same request would only be refused again. One whose response is too large
+/// was taken, and must not be repeated.
 std::size_t usual_tries(const RetryPolicy& policy, const Report& report) {
-  return covers("3xx", report.code) || covers("4xx", report.code) ? 1 : policy.tries;
+  return covers("3xx", report.code) || covers("4xx", report.code) || report.code == "too_large" ? 1 : policy.tries;
 }
 
 }  // namespace

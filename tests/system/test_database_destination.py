@@ -92,6 +92,20 @@ def test_a_column_with_a_zone_gets_the_instant_even_in_the_hour_that_repeats(eng
         ("00:30",), ("01:30",)]
 
 
+@only("mariadb")
+def test_mariadb_gets_the_instant_in_a_timestamp_and_the_channels_clock_in_a_datetime(engine, database):
+    database.run("create table result (instant timestamp, clock datetime)")
+    channel(engine, database, "insert into result values (:taken, :taken)", {"taken": "${time(MSH-10)}"},
+            top="time_zone: Europe/Oslo")
+
+    engine.start().send(*numbered(["20271031023000+0200", "20271031023000+0100"]))
+
+    first = int(datetime.datetime(2027, 10, 31, 0, 30, tzinfo=datetime.timezone.utc).timestamp())
+    clock = datetime.datetime(2027, 10, 31, 2, 30)
+    assert database.wait_for("select unix_timestamp(instant), clock from result order by 1", 2) == [
+        (first, clock), (first + 3600, clock)]
+
+
 @only("odbc-sqlite")
 def test_other_odbc_databases_get_the_channels_clock_without_an_offset(engine, database):
     database.run("create table result (taken text)")

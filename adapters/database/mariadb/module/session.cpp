@@ -8,6 +8,7 @@
 #include <map>
 
 #include "adapters/database/mariadb/module/login.hpp"
+#include "adapters/database/mariadb/module/session_zone.hpp"
 #include "adapters/database/socket_copy.hpp"
 #include "engine/support/text.hpp"
 
@@ -51,7 +52,7 @@ struct Slot {
 };
 
 MYSQL_BIND bind_of(const Field& value, Slot& slot) {
-  const std::string& text = value.text;
+  const std::string_view text = value.without_offset();
   if (value.kind == Kind::kNull) {
     return slot.hold(MYSQL_TYPE_NULL, 0);
   }
@@ -119,6 +120,7 @@ class MariadbSession final : public Session {
   void commit() override { ask(handle_.get(), "commit and no chain no release"); }
 
   void start(const Call& call) override {
+    zone_.suit(handle_.get(), call.values);
     current_ = prepare(call.statement->sql);
     if (mysql_stmt_param_count(current_) != call.values.size()) {
       throw SqlError(Trouble::kSchema, "the server finds other parameters in the SQL than those written as `:name`");
@@ -269,6 +271,7 @@ class MariadbSession final : public Session {
   const unsigned long id_;
   const std::string client_;
   std::size_t largest_packet_;
+  SessionZone zone_;
   MYSQL_STMT* current_ = nullptr;
   std::unique_ptr<MYSQL_RES, decltype(&mysql_free_result)> result_{nullptr, mysql_free_result};
   std::vector<Slot> slots_;
