@@ -142,6 +142,18 @@ def test_bundles_are_paged_and_only_what_is_new_is_asked_for(engine, site, kind,
     assert numbers(engine, 2) == [1, 2]
 
 
+def test_bundles_in_xml_are_paged_too(engine, site):
+    def bundle(relation):
+        link = f'<link><relation value="{relation}"/><url value="/page2"/></link>'
+        return 200, f'<Bundle xmlns="http://hl7.org/fhir">{link}</Bundle>'.encode()
+    server = site(in_turn(bundle("next"), bundle("self"), hang))
+    engine.write("channels/test.yaml", f"source: {{http_poll: {{url: '{server.url}', every: 1h}}}}\nformat: xml")
+
+    engine.start()
+
+    assert len(stored(engine, 2)) == 2 and server.requests[1].target == "/page2"
+
+
 def test_a_poll_ends_at_max_pages_and_the_next_goes_on(engine, site):
     server = site(lambda request: (200, records(1), {"Link": f"</{len(server.requests)}>; rel=next"}))
 

@@ -9,9 +9,24 @@
 #include "engine/support/charset.hpp"
 #include "engine/support/text.hpp"
 #include "parsers/json/format.hpp"
+#include "parsers/xml/format.hpp"
 
 namespace levity::http::client {
 namespace {
+
+Fields leaves_of(const Format& format, Bytes body, std::string_view under) {
+  Fields fields;
+  try {
+    format.parse(std::move(body), {})->leaves([&](const std::string& path, const Value& value) {
+      if (path.starts_with(under)) {
+        fields[path] = value.bytes();
+      }
+    });
+  } catch (const Fault&) {
+    fields.clear();
+  }
+  return fields;
+}
 
 int class_of(int status) { return status / 100; }
 
@@ -114,28 +129,19 @@ std::string next_link(std::string_view header) {
 }
 
 Fields fields_of(Bytes body, std::string_view under) {
-  Fields fields;
-  try {
-    json::component().plain->parse(std::move(body), {})->leaves([&](const std::string& path, const Value& value) {
-      if (path.starts_with(under)) {
-        fields[path] = value.bytes();
-      }
-    });
-  } catch (const Fault&) {
-    fields.clear();
-  }
-  return fields;
+  return leaves_of(*json::component().plain, std::move(body), under);
 }
 
 std::string next_of_bundle(const Bytes& body) {
   constexpr std::string_view kRelation = "relation";
-  if (body->find(R"("Bundle")") == std::string::npos) {
-    return "";
+  const auto holds = [&](std::string_view text) { return body->find(text) != std::string::npos; };
+  Fields links = holds(R"("Bundle")") ? fields_of(body, "$.link[") : Fields();
+  if (links.empty() && holds("Bundle>")) {
+    links = leaves_of(*xml::format(), body, R"(xpath("/Bundle/link)");
   }
-  Fields links = fields_of(body, "$.link[");
   for (const auto& [path, value] : links) {
-    if (value == "next" && path.ends_with(kRelation)) {
-      return links[path.substr(0, path.size() - kRelation.size()) + "url"];
+    if (const std::size_t at = path.find(kRelation); value == "next" && at != std::string::npos) {
+      return links[std::string(path).replace(at, kRelation.size(), "url")];
     }
   }
   return "";

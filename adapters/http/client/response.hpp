@@ -44,7 +44,7 @@ using Fields = std::map<std::string, std::string>;
 /// The values whose paths start with `under`, by those paths. A body that is not JSON has none.
 Fields fields_of(Bytes body, std::string_view under);
 
-/// The target with the relation `next` in a FHIR Bundle in JSON, or nothing.
+/// The target with the relation `next` in a FHIR Bundle, or nothing.
 std::string next_of_bundle(const Bytes& body);
 
 /// A server has answered, and not with what is needed.
