@@ -10,6 +10,13 @@
 
 namespace levity {
 
+const ReplyDefinition& reply_in(const ChannelDefinition& channel) {
+  if (!channel.reply) {
+    throw std::logic_error("this channel gives no answers");
+  }
+  return *channel.reply;
+}
+
 Received origin_of_response(const Received& origin, const Report& report) {
   Received extended{origin.id, origin.time, report.reply_meta, origin.content};
   extended.meta.emplace_back("code", report.code);

@@ -6,6 +6,9 @@
 /// Fault and TryLater pass through.
 namespace levity {
 
+/// Of a channel that has one.
+const ReplyDefinition& reply_in(const ChannelDefinition& channel);
+
 /// What steps that run on a response read as `meta`: what came with it, its `code`, and then the rest of the origin's.
 Received origin_of_response(const Received& origin, const Report& report);
 

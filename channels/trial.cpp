@@ -106,7 +106,7 @@ std::vector<Ending> Trial::run_destination(const DestinationDefinition& destinat
 
 Sequel Trial::run_reply(const Received& origin, const std::vector<Ending>& inputs, const Report& report,
                         Observer& observer) {
-  const ReplyDefinition& reply = channel_.reply.value();
+  const ReplyDefinition& reply = reply_in(channel_);
   Received extended = reply.from.empty() ? origin : origin_of_response(origin, report);
   const Pipeline pipeline(channel_, extended, 0, &observer);
   TrialMemory memory(remembered_["/reply"]);

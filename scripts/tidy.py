@@ -16,6 +16,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "levity-tidy"
 TIDY = "clang-tidy-22"
+# Google Benchmark's macros use __COUNTER__, which this clang takes for an extension and the compiler does not.
+COUNTER = "-Wno-c2y-extensions"
 
 
 def output_of(command: list[str]) -> str:
@@ -40,7 +42,7 @@ def passes(entry: dict[str, str], tool: str) -> bool:
     mark = CACHE / hashlib.sha256("\n".join(inputs).replace(str(ROOT), "").encode()).hexdigest()
     if mark.exists():
         return True
-    result = subprocess.run([TIDY, "--quiet", source, "--", *flags], capture_output=True, text=True)
+    result = subprocess.run([TIDY, "--quiet", source, "--", *flags, COUNTER], capture_output=True, text=True)
     if result.returncode != 0:
         print(result.stdout or result.stderr, file=sys.stderr)
         return False

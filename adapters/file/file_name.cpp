@@ -34,11 +34,13 @@ std::filesystem::path path_from(Pieces pieces) {
       }
       path += c;
     }
-    if (!piece.value) {
+    const std::optional<Value>& value = piece.value;
+    if (!value) {
       continue;
     }
+    const std::string text = value->text();
     name_has_value = true;
-    for (const char c : piece.value->text()) {
+    for (const char c : text) {
       const bool special = c == '/' || c == '\\' || c == '%' || c == '\x7F' || static_cast<unsigned char>(c) < ' ' ||
                            (c == '.' && only_dots(last_name(path)));
       path += special ? fmt::format("%{:02X}", c) : std::string(1, c);

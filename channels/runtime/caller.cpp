@@ -41,7 +41,7 @@ Response respond_by(Response::Kind kind, FunctionRef<Response()> work) {
 
 Response make_answer(Services& services, const ChannelDefinition& channel, const Received& origin, Message message,
                      Memory& memory) {
-  const ReplyDefinition& reply = channel.reply.value();
+  const ReplyDefinition& reply = reply_in(channel);
   const Pipeline pipeline(channel, origin, services.store.epoch());
   Pipeline::Result result = pipeline.run_afterwards(reply.rules.steps, std::move(message), "reply", memory);
   if (result.messages.empty()) {
@@ -101,7 +101,7 @@ Response Caller::send(Call& call, Message& request, Memory& memory) {
 
 Response Caller::answer(const Outgoing& sent, const Report& report, Memory& memory) {
   return respond_by(kFailed, [&] {
-    const ReplyDefinition& reply = channel_.reply.value();
+    const ReplyDefinition& reply = reply_in(channel_);
     Response response = make_answer(services_, channel_, origin_of_response(sent.context.run.origin, report),
                                     read_response(channel_, reply.rules, report, sent.context.message), memory);
     // The destination's code is about its own response, and steps may have made another of it.

@@ -6,6 +6,7 @@
 #include <iterator>
 #include <utility>
 
+#include "channels/responses.hpp"
 #include "channels/runtime/destination_lane.hpp"
 #include "channels/runtime/request_lane.hpp"
 
@@ -134,7 +135,7 @@ void Channel::submit_with(const std::vector<Bookmark>& bookmarks, std::vector<Ar
 }
 
 void Channel::ask(Arrival&& request, const std::function<void(Response)>& respond) {
-  const Deadline deadline = after(definition_.reply.value().timeout);
+  const Deadline deadline = after(reply_in(definition_).timeout);
   std::vector<Arrival> arrivals;
   Arrival& arrival = arrivals.emplace_back(std::move(request));
   arrival.meta.emplace_back(kRequestKey, "true");

@@ -110,10 +110,11 @@ void DestinationLane::gather() {
     if (!current_) {
       current_ = inbox().take();
     }
-    if (!current_ || (current_->job.ticket.is_retry() && !refresh_history(current_->job))) {
+    Work* work = current_ ? &*current_ : nullptr;
+    if (work == nullptr || (work->job.ticket.is_retry() && !refresh_history(work->job))) {
       return;
     }
-    expand(*current_);
+    expand(*work);
     current_.reset();
   }
 }

@@ -25,7 +25,7 @@ RequestLane::RequestLane(Services& services, const ChannelDefinition& channel, Q
       has_other_destinations_(
           std::ranges::any_of(routes_, [&](const Route& route) { return route.queue.id != answering; })) {
   for (const DestinationDefinition& destination : channel.destinations) {
-    while (channel.answers_from(destination) && callers_.size() < channel.reply.value().concurrency) {
+    while (channel.answers_from(destination) && callers_.size() < reply_in(channel).concurrency) {
       callers_.emplace_back(services, channel, destination,
                             LaneKey{answering, static_cast<std::uint32_t>(callers_.size())});
     }

@@ -197,8 +197,8 @@ void Fields::visit_leaves(SegmentId id, const std::string& prefix, Document::Lea
     }
     if (const std::string_view bytes = text.substr(start, i - start); !bytes.empty() && at.field > 0) {
       auto decoded = segments_.plain(id) ? std::string(bytes) : encoding().charset.decode(bytes);
-      visit(fmt::format("{}-{}[{}].{}.{}", prefix, at.field, at.repetition, at.component, at.subcomponent),
-            decoded ? value_of(std::move(*decoded)) : Value(Value::Binary{std::string(bytes)}));
+      const Value value = decoded ? value_of(std::move(*decoded)) : Value(Value::Binary{std::string(bytes)});
+      visit(fmt::format("{}-{}[{}].{}.{}", prefix, at.field, at.repetition, at.component, at.subcomponent), value);
     }
     start = i + 1;
     if (i == text.size() || marks[i] == delimiters.field) {

@@ -24,6 +24,8 @@ def queue_up(engine, path, *messages):
     text = path.read_text()
     path.write_text(text.replace('"tries"', '"start": "paused", "tries"'))
     engine.start().send(*messages)
+    waiting = "SELECT 1 FROM ticket JOIN queue ON id = queue WHERE name = 'test/db'"
+    wait_until(lambda: len(engine.query(waiting)) >= len(messages))
     engine.stop()
     path.write_text(text)
     engine.start()
@@ -225,8 +227,8 @@ def test_a_batch_that_loses_a_deadlock_is_written_again_and_once(engine, databas
         "postgresql": ("set deadlock_timeout = '1h'",
                        "select 1 from pg_locks where not granted having count(*) = {}"),
         "mariadb": ("insert into ballast select seq from seq_1_to_100",
-                    "select 1 from information_schema.global_status "
-                    "where variable_name = 'innodb_row_lock_current_waits' and variable_value = {}")}[database.engine]
+                    "select 1 from information_schema.processlist where left(info, 10) = 'update bed' "
+                    "and state = 'Updating' and time_ms > 500 having count(*) = {}")}[database.engine]
     take = "update bed set uses = 10 where id = {}".format
     with ThreadPoolExecutor() as pool, database.connect() as rival, database.connect() as gate:
         for connection, statements in ((gate, ["begin", take(2)]), (rival, ["begin", win, take(3)])):
