@@ -1,4 +1,4 @@
-"""Relays MLLP with mutual TLS on both sides of the engine, and in plain text. Run it through bench/run."""
+"""Relays MLLP with mutual TLS on one or both sides of the engine, and in plain text. Run it through bench/run."""
 import contextlib
 import re
 import statistics
@@ -30,8 +30,8 @@ def serving(folder: Path, output: str, *arguments: str) -> Iterator[str]:
             process.terminate()
 
 
-def rate(folder: Path, senders: int, count: int, secure: bool) -> float:
-    """Messages delivered in a second. Each sender waits for an ACK before its next."""
+def rate(folder: Path, senders: int, count: int, sides: int) -> float:
+    """Messages delivered in a second. Each sender waits for an ACK before its next. One side of TLS is theirs."""
     message = (HERE / "result.hl7").read_bytes().replace(b"\n", b"\r")
     header = message[:message.index(b"\r")].split(b"|")
     rest = message[message.index(b"\r"):]
@@ -39,12 +39,15 @@ def rate(folder: Path, senders: int, count: int, secure: bool) -> float:
         headers = (b"|".join([*header[:9], b"%d" % each, *header[10:]]) for each in range(sender, count, senders))
         (folder / f"{sender}.hl7").write_bytes(b"".join(each + rest for each in headers))
     size = sum((folder / f"{sender}.hl7").stat().st_size for sender in range(senders))
-    flags = ["--ca", "both.pem", "--certificate", "both.pem", "--key", "both.key"] if secure else []
-    tls = "{ca: both.pem, certificate: both.pem, key: both.key}" if secure else "false"
-    with serving(folder, "received", "listen", "mllp://127.0.0.1:0", "--raw", *flags) as receiver, \
+    secure = ["--ca", "both.pem", "--certificate", "both.pem", "--key", "both.key"]
+    block = "{ca: both.pem, certificate: both.pem, key: both.key}"
+    flags, inbound = (secure, block) if sides > 0 else ([], "false")
+    far_flags, outbound = (secure, block) if sides > 1 else ([], "false")
+    with serving(folder, "received", "listen", "mllp://127.0.0.1:0", "--raw", *far_flags) as receiver, \
             tempfile.TemporaryDirectory(dir=folder) as data:
-        (folder / "relay.yaml").write_text(f"source: {{mllp: {{listen: '127.0.0.1:0', tls: {tls}}}}}\n"
-                                           f"destinations: {{out: {{mllp: {{connect: '{receiver}', tls: {tls}}}}}}}\n")
+        (folder / "relay.yaml").write_text(
+            f"source: {{mllp: {{listen: '127.0.0.1:0', tls: {inbound}}}}}\n"
+            f"destinations: {{out: {{mllp: {{connect: '{receiver}', tls: {outbound}}}}}}}\n")
         with serving(folder, "log", "run", "relay.yaml", "--data", data) as engine:
             started = time.perf_counter()
             sending = [subprocess.Popen([str(LEVITY), "send", f"mllp://{engine}", f"{sender}.hl7", *flags], cwd=folder,
@@ -65,9 +68,10 @@ def main(count: int) -> None:
                         "-keyout", "both.key", "-subj", "/CN=bench", "-addext", "subjectAltName=IP:127.0.0.1"],
                        cwd=folder, check=True, capture_output=True)
         for senders, total in (1, count), (16, 4 * count):
-            pairs = [(rate(folder, senders, total, True), rate(folder, senders, total, False)) for _ in range(ROUNDS)]
-            ratio, secure = statistics.median_low((secure / plain, secure) for secure, plain in pairs)
-            print(f"MLLP over mutual TLS, {senders} sending: {ratio:.2f} of plain ({secure:.0f}/s)")
+            rounds = [[rate(folder, senders, total, sides) for sides in range(3)] for _ in range(ROUNDS)]
+            for sides, name in (1, "from the senders"), (2, "on both sides"):
+                ratio, secure = statistics.median_low((each[sides] / each[0], each[sides]) for each in rounds)
+                print(f"MLLP with mutual TLS {name}, {senders} sending: {ratio:.2f} of plain ({secure:.0f}/s)")
 
 
 if __name__ == "__main__":
